@@ -1,0 +1,3 @@
+from assay_server.server import main
+
+main()
