@@ -1,0 +1,24 @@
+PYTHON ?= python3
+IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
+
+.PHONY: all install test schemas
+
+all: install
+	$(IN_VENV) snakemake all
+
+install: .venv/installed
+
+test: .venv/installed-test
+	$(IN_VENV) pytest -n auto --dist worksteal
+
+schemas: install
+	$(IN_VENV) python -m assay.reference
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	.venv/bin/python -m pip install --quiet --editable '.[$*]'
+	touch $@

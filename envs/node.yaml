@@ -1,0 +1,2 @@
+conda: [nodejs==24.16.0]
+version: [node, --version]

@@ -1,0 +1,74 @@
+"""The workspace, the paths of all targets, and the functions that lead from one to the next."""
+
+from assay.errors import suggest
+from assay.jobs import keys
+from assay.jobs.run import REPORTS, plan_run
+
+RUN = plan_run(config)
+
+ARTIFACT = "results/artifacts/{artifact}.json"
+RUNTIME = "results/runtimes/{server}.json"
+FACTS = "results/facts/{case}.json"
+BLOCK = "results/blocks/{cohort}/{block}.json"
+COHORT = "results/cohorts/{cohort}.json"
+GRADES = "results/grades/{cohort}.json"
+VERDICT = "results/verdicts/{cohort}.json"
+PROVENANCE = ".snakemake/provenance"
+
+
+wildcard_constraints:
+    block=r"\d+",
+
+
+def named(things, name):
+    if name not in things:
+        raise WorkflowError(f"The workspace has no '{name}'. {suggest(name, things)}")
+    return things[name]
+
+
+def cohort_of(wildcards):
+    return named(RUN.cohorts, wildcards.cohort)
+
+
+def carried(find):
+    """Hands a job an object without letting it decide reruns: the job's `key` does that."""
+    return lambda wildcards: keys.Carried(find(wildcards))
+
+
+def artifact_of(cohort):
+    return expand(ARTIFACT, artifact=cohort.case.artifact or [])
+
+
+def runtimes_of(wildcards):
+    cohort = cohort_of(wildcards)
+    return expand(RUNTIME, server=[cohort.study.arms[arm].server for arm in cohort.names.arms])
+
+
+def facts_of(wildcards):
+    names = cohort_of(wildcards).names
+    return FACTS.format(case=f"{names.study}/{names.case}")
+
+
+def blocks_of(cohort):
+    return expand(BLOCK, cohort=cohort.names.path, block=RUN.blocks(cohort))
+
+
+def prepared_files():
+    return expand(ARTIFACT, artifact=RUN.artifacts) + expand(RUNTIME, server=RUN.keys.runtime)
+
+
+def every_derived_file():
+    return [
+        PROVENANCE,
+        *prepared_files(),
+        *expand(FACTS, case=RUN.cases),
+        *(block for cohort in RUN.cohorts.values() for block in blocks_of(cohort)),
+        *expand([COHORT, GRADES, VERDICT], cohort=RUN.cohorts),
+    ]
+
+
+rule note_provenance:
+    """Without .snakemake/, changed params go unseen. This file goes with it, and redoes all."""
+    output:
+        touch(PROVENANCE),
+    localrule: True

@@ -1,0 +1,21 @@
+"""Reads a case and its artifact. Writes the case's facts."""
+
+
+def case_of(wildcards):
+    return named(RUN.cases, wildcards.case)
+
+
+rule find_facts:
+    input:
+        PROVENANCE,
+        artifact=lambda wildcards: artifact_of(case_of(wildcards)),
+    output:
+        FACTS,
+    log:
+        "logs/find_facts/{case}.log",
+    localrule: True
+    params:
+        cohort=carried(case_of),
+        key=lambda wildcards: keys.facts(case_of(wildcards)),
+    script:
+        "../scripts/find_facts.py"

@@ -1,0 +1,16 @@
+"""Reads all grades and verdicts. Writes the table of trials, the summary and the report."""
+
+
+rule write_report:
+    input:
+        grades=expand(GRADES, cohort=RUN.cohorts),
+        verdicts=expand(VERDICT, cohort=RUN.cohorts),
+    output:
+        REPORTS,
+    log:
+        "logs/write_report/report.log",
+    localrule: True
+    params:
+        key=RUN.keys.report,
+    script:
+        "../scripts/write_report.py"

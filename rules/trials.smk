@@ -1,0 +1,41 @@
+"""Reads runtimes and artifacts. Adds to receipts/, and writes lists of what is there.
+
+Receipts are not outputs, because Snakemake deletes outputs. A job that runs trials takes every
+core, so that nothing else of the run shares its host.
+"""
+
+
+rule run_block:
+    input:
+        runtimes=runtimes_of,
+        artifact=lambda wildcards: artifact_of(cohort_of(wildcards)),
+    output:
+        BLOCK,
+    log:
+        "logs/run_block/{cohort}/{block}.log",
+    threads: workflow.cores
+    params:
+        cohort=carried(cohort_of),
+        pairs=lambda wildcards: named(RUN.blocks(cohort_of(wildcards)), wildcards.block),
+        key=lambda wildcards: RUN.keys.trials[wildcards.cohort],
+    script:
+        "../scripts/run_block.py"
+
+
+rule finish_cohort:
+    """Runs the pairs whose numbers are known only now, such as replacements."""
+    input:
+        runtimes=runtimes_of,
+        blocks=lambda wildcards: blocks_of(cohort_of(wildcards)),
+    output:
+        COHORT,
+    log:
+        "logs/finish_cohort/{cohort}.log",
+    threads: workflow.cores
+    params:
+        cohort=carried(cohort_of),
+        pairs=lambda wildcards: cohort_of(wildcards).pairs,
+        revision=lambda wildcards: RUN.keys.revision[wildcards.cohort],
+        key=lambda wildcards: RUN.keys.trials[wildcards.cohort],
+    script:
+        "../scripts/finish_cohort.py"

@@ -1,0 +1,29 @@
+"""The `assay` command. Each subcommand imports what it needs when it runs, so help is quick."""
+
+from typing import Any
+
+import click
+
+from assay.cli.oracle import oracle
+from assay.cli.run import run
+from assay.errors import AssayError
+from assay.jobs.job import explain
+from assay.report.inert import plain
+
+
+class Assay(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (AssayError, OSError) as error:
+            raise click.ClickException(plain(explain(error), keep="\n")) from None
+
+
+@click.group(
+    cls=Assay, commands=[run, oracle], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="mcp-assay")
+def main() -> None:
+    """Does a change to an MCP server make an agent's whole task cheaper, and keep it right?"""

@@ -1,0 +1,36 @@
+"""`assay oracle`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@click.command()
+@click.argument("kind")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("settings", nargs=-1, metavar="[NAME=VALUE]...")
+def oracle(kind: str, file: Path, settings: tuple[str, ...]) -> None:
+    """Print the facts that a built-in oracle finds in a file.
+
+    Example: assay oracle wasm sqlite3.wasm
+    """
+    from assay import oracles
+    from assay.files import digest_file
+
+    params = dict(map(_setting, settings))
+    facts = oracles.read(kind.lower(), file, params)
+    found = {"facts": facts, "kind": kind.lower(), "params": params, "sha256": digest_file(file)}
+    click.echo(json.dumps(found))
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    """Values stay text for the oracle's own types to read, unless they are lists."""
+    name, equals, value = text.partition("=")
+    try:
+        if not equals:
+            raise ValueError
+        return name, json.loads(value) if value.startswith("[") else value
+    except ValueError:
+        raise click.UsageError(f"Write {text!r} as name=value, or name=[1,2] for a list.") from None

@@ -1,0 +1,1 @@
+"""Stage: pins to artifacts, in a content-addressed cache."""

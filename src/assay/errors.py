@@ -1,0 +1,16 @@
+"""The error that users see without a traceback, and help in wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class AssayError(Exception):
+    """Something the user can fix. The message names the file, the place and the next step."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The likely fix for an unknown name."""
+    known = sorted(choices)
+    if close := get_close_matches(word.lower(), known, n=1):
+        return f"Did you mean '{close[0]}'?"
+    return f"Choose from: {', '.join(known)}." if known else "None is declared."

@@ -1,0 +1,1 @@
+"""Stage: receipts and facts to grades. A grade can always be redone."""

@@ -1,0 +1,66 @@
+"""A cohort's grades, as `results/grades/` holds them."""
+
+from typing import Literal
+
+from assay.model import Model
+from assay.workspace.cohort import Names
+
+
+class Grade(Model):
+    result: Literal["passed", "failed", "ungraded", "unverified"]
+    reason: str = ""
+
+
+def judge(problem: str | None) -> Grade:
+    return Grade(result="failed", reason=problem) if problem else Grade(result="passed")
+
+
+class GradedTrial(Model):
+    pair: int
+    arm: str
+    position: int
+    host: str
+    status: str
+    detail: str
+    counted: bool
+    correct: bool | None
+    """Null if the trial is ungraded."""
+    grades: dict[str, Grade]
+    metrics: dict[str, int | float | None]
+    unknown: dict[str, str]
+    """Why each null metric is null."""
+    methods: dict[str, str]
+    """How each resource figure was taken."""
+    receipt: str
+    """The trial's folder."""
+    digests: dict[str, str]
+    """Of the receipt, the facts and the grader that these grades come from."""
+
+    @property
+    def plan_followed(self) -> bool | None:
+        return {"passed": True, "failed": False}.get(self.grades["plan"].result)
+
+    @property
+    def fault(self) -> str:
+        """Why the trial is not correct."""
+        if self.status != "completed":
+            return f"{self.status}: {self.detail}".removesuffix(": ")
+        faults = (
+            f"{name} {grade.result}: {grade.reason}"
+            for name, grade in self.grades.items()
+            if name in ANSWER_GRADES and grade.result != "passed"
+        )
+        return next(faults, "")
+
+
+# The grades that an answer must pass to be correct.
+ANSWER_GRADES = ("facts", "citations", "limitations")
+
+
+class Grades(Names):
+    cohort: str
+    trials: list[GradedTrial]
+    damaged: list[str]
+    """Receipts that were left out, each with its reason."""
+    stopped: str | None
+    warnings: list[str]

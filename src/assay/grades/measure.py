@@ -1,0 +1,70 @@
+"""A trial's metrics. What is not known is None, with a reason."""
+
+from collections.abc import Iterable
+
+from assay import tokens
+from assay.receipts.format import Receipt
+from assay.receipts.transcript import Exchange, Transcript
+from assay.replies import Reply, compact
+
+
+class Unknown(str):
+    """Stands for a metric's value, and says why there is none."""
+
+
+Measured = dict[str, int | float | Unknown]
+
+
+def reply_tokens(reply: Reply) -> int:
+    """The larger of the two copies: a client submits one, and clients differ in which."""
+    structured = "" if reply.structured is None else compact(reply.structured)
+    return max(tokens.count(copy) for copy in {reply.text, structured})
+
+
+def request_tokens(exchange: Exchange) -> int:
+    return tokens.count(compact({"name": exchange.call.tool, "arguments": exchange.call.args}))
+
+
+def content_metrics(transcript: Transcript) -> Measured:
+    """Those that depend only on what was said."""
+    calls = transcript.calls
+    unread = any(it.frame and not it.reply for it in calls)
+    listed = any(page.reply for page in transcript.listing)
+    no_catalog = Unknown("the catalog was never listed")
+    return {
+        "calls": len(calls),
+        "errors": sum(it.reply is None or it.reply.error for it in calls),
+        "request_tokens": sum(map(request_tokens, calls)),
+        "reply_bytes": _bytes(calls),
+        "reply_tokens": Unknown("a reply was too large to read")
+        if unread
+        else sum(reply_tokens(it.reply) for it in calls if it.reply),
+        "catalog_bytes": _bytes(transcript.listing) if listed else no_catalog,
+        "catalog_tokens": tokens.count(compact(transcript.tools)) if listed else no_catalog,
+    }
+
+
+def process_metrics(receipt: Receipt) -> Measured:
+    """Those that differ from trial to trial, even when the same things were said."""
+    times, ended = receipt.times, f"the trial ended as {receipt.status}"
+    spans = {
+        "seconds": times.total,
+        "startup_seconds": times.startup,
+        "catalog_seconds": times.catalog,
+        "call_seconds": times.calls,
+    }
+    measured: Measured = {
+        name: Unknown(f"this phase never finished: {ended}") if value is None else value
+        for name, value in spans.items()
+    }
+    for name, kind in (("cpu_seconds", float), ("peak_bytes", int)):
+        if receipt.resources is None:
+            measured[name] = Unknown(f"no counters were read: {ended}")
+        else:
+            figure = getattr(receipt.resources, name)
+            measured[name] = Unknown(figure.reason) if figure.value is None else kind(figure.value)
+    return measured
+
+
+def _bytes(exchanges: Iterable[Exchange]) -> int:
+    return sum(it.frame.bytes for it in exchanges if it.frame)

@@ -1,0 +1,30 @@
+"""Replays a plan over a trial's replies, for the plan grade and a scripted trial's answer."""
+
+from assay.errors import AssayError
+from assay.grades.difference import difference
+from assay.model import Json
+from assay.plans import Plan
+from assay.receipts.transcript import Exchange
+from assay.workspace.study import Step
+
+
+def replay(steps: list[Step], context: Json, calls: list[Exchange]) -> tuple[Json, str | None]:
+    """The named replies, and the first departure from the plan."""
+    try:
+        plan = Plan(steps, context)
+        for number, exchange in enumerate(calls, 1):
+            made, planned = exchange.call, plan.call
+            if planned is None:
+                return plan.context, f"call {number}, {made.tool}, is beyond the plan"
+            if made.tool != planned.tool:
+                return plan.context, f"call {number} is {made.tool}, not {planned.tool}"
+            if problem := difference(planned.args, made.args, "args"):
+                return plan.context, f"call {number}, {made.tool}: {problem}"
+            if exchange.reply is None:
+                return plan.context, f"call {number}, {made.tool}, got no usable reply"
+            plan.advance(exchange.reply)
+    except AssayError as error:
+        return context, f"the plan cannot go on: {error}"
+    if plan.call:
+        return plan.context, f"call {len(calls) + 1}, {plan.call.tool}, was never made"
+    return plan.context, None

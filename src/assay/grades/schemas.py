@@ -1,0 +1,64 @@
+"""Checks a trial's arguments and results against the schemas that the server advertised."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
+from assay.model import Json
+from assay.receipts.transcript import Exchange
+
+INACTIVE = "the treatment may not be active"
+
+
+def schema_problems(tools: list[Json], calls: list[Exchange]) -> Iterator[str]:
+    advertised = {str(tool.get("name")): tool for tool in tools}
+    for exchange in calls:
+        call, reply = exchange.call, exchange.reply
+        if (tool := advertised.get(call.tool)) is None:
+            yield f"the server does not advertise the tool {call.tool}, so {INACTIVE}"
+            continue
+        schema = tool.get("inputSchema") or {}
+        for name in sorted(call.args.keys() - _properties(schema)):
+            yield f"{call.tool} does not advertise the argument '{name}', so {INACTIVE}"
+        if problem := _violation(schema, call.args):
+            yield f"the arguments of {call.tool} break its input schema ({problem}), so {INACTIVE}"
+        if reply and not reply.error and (output := tool.get("outputSchema")):
+            problem = _violation(output, reply.structured)
+            yield from (
+                [f"a result of {call.tool} breaks its output schema ({problem})"] if problem else ()
+            )
+
+
+def _violation(schema: Any, value: Any) -> str | None:
+    try:
+        # With an empty registry, no $ref is ever fetched.
+        validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        error = best_match(validator.iter_errors(value))
+    except Exception as failure:  # a malformed schema can fail in any way
+        return f"the schema cannot be used: {str(failure)[:100]}"
+    return f"{error.json_path}: {error.message[:150]}" if error else None
+
+
+def _properties(schema: Any) -> set[str]:
+    """The argument names in a schema, through $ref, allOf and the like."""
+    names: set[str] = set()
+    with suppress(Unresolvable, AttributeError, TypeError):  # `_violation` reports a bad schema
+        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+        parts, followed = [schema], set()
+        while parts:
+            if not isinstance(part := parts.pop(), dict):
+                continue
+            names |= part.get("properties", {}).keys()
+            parts += [it for key in ("allOf", "anyOf", "oneOf") for it in part.get(key, [])]
+            parts += [part.get("then"), part.get("else")]
+            if (ref := part.get("$ref")) and ref not in followed:
+                followed.add(ref)
+                parts.append(resolver.lookup(ref).contents)
+    return names

@@ -1,0 +1,65 @@
+"""One run of the workflow, as the Snakefile sees it."""
+
+import os
+import sys
+import uuid
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from assay.errors import AssayError
+from assay.files import lock
+from assay.jobs.keys import Keys
+from assay.paths import CACHE, RESULTS, RUN
+from assay.report.summary import closing_words
+from assay.workspace.cohort import Cohort
+from assay.workspace.load import load
+
+REPORTS = [str(RESULTS / name) for name in ("trials.csv", "summary.json", "report.md")]
+
+
+class Run:
+    def __init__(self, overrides: dict[str, Any]) -> None:
+        """`overrides` come from Snakemake's `--config`."""
+        for key in sorted(overrides.keys() - {"studies"}):
+            raise AssayError(f"--config {key}: only 'studies' can be set here. Edit config.yaml.")
+        studies = overrides.get("studies")
+        self.root = Path.cwd()
+        self.workspace = load(
+            self.root, studies.split(",") if isinstance(studies, str) else studies
+        )
+        self.cohorts = {cohort.names.path: cohort for cohort in self.workspace.cohorts()}
+        self.cases = {f"{it.names.study}/{it.names.case}": it for it in self.cohorts.values()}
+        self.artifacts = sorted(
+            {it.case.artifact for it in self.cases.values() if it.case.artifact}
+        )
+        self.keys = Keys(self.workspace)
+        self._held = ExitStack()
+
+    def blocks(self, cohort: Cohort) -> dict[str, range]:
+        """The pair numbers of each block, by the block's number."""
+        size, end = self.workspace.config.block_pairs, cohort.pairs + 1
+        starts = enumerate(range(1, end, size), 1)
+        return {str(block): range(start, min(start + size, end)) for block, start in starts}
+
+    def start(self) -> None:
+        self._held.enter_context(lock(self.root / CACHE / "run.lock", "this workspace"))
+        os.environ[RUN] = uuid.uuid4().hex
+
+    def succeed(self, targets: list[str]) -> None:
+        if REPORTS[1] in targets:
+            print(f"\n{closing_words(self.root)}\n", flush=True)
+
+    def fail(self) -> None:
+        """An older report must not pass for this run's."""
+        for report in REPORTS:
+            (self.root / report).unlink(missing_ok=True)
+
+
+def plan_run(overrides: dict[str, Any]) -> Run:
+    """Snakemake would wrap the message in a traceback."""
+    try:
+        return Run(overrides)
+    except AssayError as error:
+        print(f"Error: {error}", file=sys.stderr, flush=True)
+        os._exit(1)

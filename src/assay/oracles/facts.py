@@ -1,0 +1,56 @@
+"""A case's facts: from `expect`, a built-in oracle, or the user's command or function."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from assay import functions, oracles
+from assay.commands import run
+from assay.corpus.cache import artifact_of
+from assay.errors import AssayError
+from assay.files import digest_file
+from assay.model import Json, Model
+from assay.templates import render, render_text
+from assay.workspace.cohort import Cohort, describe
+from assay.workspace.study import Oracle
+
+
+class Facts(Model):
+    facts: Json
+    oracle: str
+    """The digest of the oracle's code, settings and input."""
+
+
+def find_facts(cohort: Cohort) -> Json:
+    case, pin = cohort.case, cohort.artifact
+    if not case.oracle:
+        return case.expect
+    path = artifact_of(cohort)
+    try:
+        found = ask(cohort.root, case.oracle, path, case.params)
+    except AssayError as error:
+        raise AssayError(
+            f"The oracle of {cohort.names.study}/{case.name} failed: {error}"
+        ) from None
+    if path and pin and digest_file(path) != pin.sha256:
+        raise AssayError(f"The artifact '{case.artifact}' changed while its oracle read it.")
+    return found | case.expect
+
+
+def ask(root: Path, oracle: Oracle, path: Path | None, params: Json) -> Json:
+    context = {"params": params, "artifact": path and describe(path)}
+    if oracle.kind and path:
+        return oracles.read(oracle.kind, path, render(oracle.params, context))
+    found: Any
+    try:
+        if oracle.python:
+            found = json.dumps(functions.call(root, oracle.python, path, params), allow_nan=False)
+        else:
+            found = run([render_text(word, context) for word in oracle.command or ()], cwd=root)
+        found = json.loads(found)
+    except (ValueError, TypeError) as error:
+        raise AssayError(f"it must give its facts as a JSON object ({error}).") from None
+    if not isinstance(found, dict) or not found:
+        raise AssayError("it must give its facts as a JSON object with at least one key.")
+    # The output of `assay oracle` can be passed on as it is.
+    return found["facts"] if isinstance(found.get("facts"), dict) else found

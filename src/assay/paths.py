@@ -1,0 +1,15 @@
+"""Where things are, in a workspace and in the installed package."""
+
+from pathlib import Path
+
+# Relative to the workspace.
+CACHE = Path("cache")
+RECEIPTS = Path("receipts")
+RESULTS = Path("results")
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the workflow inside the package. In a checkout it is at the top.
+WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
+
+# The variable that tells the jobs of one run from those of the next.
+RUN = "ASSAY_RUN"

@@ -1,0 +1,141 @@
+"""The receipt. Every version of it that was ever released must keep loading."""
+
+from enum import StrEnum
+from typing import Literal
+
+from assay.model import Model
+from assay.workspace.cohort import Names
+
+SCHEMA_VERSION = 1
+
+# Stands for a trial's scratch folder wherever tokens are counted or calls compared.
+SCRATCH = "/tmp/assay-00000000"
+
+
+class Status(StrEnum):
+    COMPLETED = "completed"
+    INTERRUPTED = "interrupted"
+    SERVER_MISSING = "server_missing"
+    EXITED_AT_START = "exited_at_start"
+    HUNG_AT_START = "hung_at_start"
+    REFUSED_AT_START = "refused_at_start"
+    CRASHED = "crashed"
+    TIMED_OUT = "timed_out"
+    IGNORED_SIGTERM = "ignored_sigterm"
+    STDOUT_FLOOD = "stdout_flood"
+    STDERR_FLOOD = "stderr_flood"
+    UNTERMINATED_FRAME = "unterminated_frame"
+    REPLY_TOO_LARGE = "reply_too_large"
+    WRONG_ID = "wrong_id"
+    REPEATED_ID = "repeated_id"
+    INVALID_UTF8 = "invalid_utf8"
+    JSON_TOO_DEEP = "json_too_deep"
+    INVALID_REPLY = "invalid_reply"
+    ENDLESS_PAGES = "endless_pages"
+    PLAN_FAILED = "plan_failed"
+    ARTIFACT_CHANGED = "artifact_changed"
+
+
+class Payload(Model):
+    """Bytes that were recorded. With neither `text` nor `sha256`, they were only counted."""
+
+    bytes: int
+    text: str | None = None
+    """The bytes themselves, if they are short and valid UTF-8."""
+    sha256: str | None = None
+    """Otherwise, the name of the file in the cohort's `blobs/` that holds them."""
+
+
+Kind = Literal["request", "reply", "notification", "noise"]
+Sender = Literal["client", "server"]
+
+
+class Frame(Payload):
+    """One line between client and server, with its line ending."""
+
+    at: float
+    """Seconds from the server's start until its last byte was seen."""
+    sender: Sender
+    kind: Kind
+    method: str | None = None
+    answers: int | None = None
+    """For a reply, the index in `frames` of its request."""
+
+
+class Times(Model):
+    """Seconds. A phase that never ended is null."""
+
+    startup: float | None = None
+    catalog: float | None = None
+    calls: float | None = None
+    total: float | None = None
+    """From the server's start to the end of the task."""
+
+
+class Figure(Model):
+    value: float | None
+    method: str
+    state: Literal["final", "sampled", "unknown"]
+    reason: str | None = None
+    """Why it is unknown."""
+
+
+class Resources(Model):
+    """What a whole family of processes used."""
+
+    cpu_seconds: Figure
+    peak_bytes: Figure
+    peak_tasks: Figure
+    exit_code: int | None = None
+    """Of the first process. Negative for a signal."""
+    ended_by: Literal["itself", "SIGTERM", "SIGKILL"] = "itself"
+
+
+class Stderr(Model):
+    bytes: int = 0
+    tail: str = ""
+
+
+class ArtifactDigests(Model):
+    before: str
+    after: str | None = None
+    """Null if the trial's copy was gone, or the trial was interrupted."""
+
+
+class Origin(Model):
+    started: str
+    """UTC, in ISO 8601."""
+    host: str
+    platform: str
+    versions: dict[str, str]
+
+
+class Receipt(Names):
+    """The record of one trial."""
+
+    schema_version: Literal[1]
+    cohort: str
+    """The cohort's fingerprint. `cohort.json`, in the cohort's folder, lists its parts."""
+    pair: int
+    arm: str
+    position: Literal[1, 2]
+    """Whether it ran first or second in its pair."""
+    status: Status
+    detail: str = ""
+    counted: bool
+    """False if the outcome says nothing about the arm. The pair is then replaced."""
+    origin: Origin
+    scratch: str
+    artifact: ArtifactDigests | None = None
+    protocol: str | None = None
+    """The MCP revision that was agreed."""
+    times: Times = Times()
+    resources: Resources | None = None
+    """The server's. Null if it never ran, or the trial was interrupted."""
+    stderr: Stderr = Stderr()
+    frames: list[Frame] = []
+    sha256: str = ""
+    """The digest of this file, taken while this value was empty."""
+
+    def normalise(self, text: str) -> str:
+        return text.replace(self.scratch, SCRATCH)

@@ -1,0 +1,88 @@
+"""Lists of a cohort's receipts: what blocks hand to the grader."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from assay.files import digest_json
+from assay.model import Model
+from assay.receipts import store
+
+
+class Entry(Model):
+    pair: int
+    path: str
+    """Of the trial's folder, relative to the workspace."""
+    sha256: str | None
+    """The receipt's digest, or null if it is damaged."""
+    counted: bool
+    first_arm: str | None
+
+
+class Ledger(Model):
+    cohort: str
+    folder: str
+    receipts: list[Entry]
+    stopped: str | None = None
+    """Why the cohort ended before all its pairs had run."""
+
+    def whole_pairs(self) -> set[int]:
+        """A damaged receipt keeps its place: its trial is never run again."""
+        counts = Counter(entry.pair for entry in self.receipts if entry.counted)
+        return {pair for pair, count in counts.items() if count == 2}
+
+    def watch(self, root: Path, revision: int) -> "Watch":
+        seen = None if self.stopped else signature(root / self.folder)
+        return Watch(folder=self.folder, signature=seen, revision=revision)
+
+
+def entries(root: Path, folder: Path, pairs: Iterable[int]) -> list[Entry]:
+    found = []
+    for pair in pairs:
+        for file in sorted(store.pair_folder(folder, pair).glob(f"*/{store.RECEIPT}")):
+            entry = Entry(
+                pair=pair,
+                path=str(file.parent.relative_to(root)),
+                sha256=None,
+                counted=True,
+                first_arm=None,
+            )
+            try:
+                receipt = store.load(file.parent)
+            except store.Damaged:
+                pass
+            else:
+                entry.sha256, entry.counted = receipt.sha256, receipt.counted
+                entry.first_arm = receipt.arm if receipt.position == 1 else None
+            found.append(entry)
+    return found
+
+
+class Watch(Model):
+    """Tells Snakemake, which cannot see receipts, when a cohort's jobs must run again."""
+
+    folder: str
+    signature: str | None
+    """Null if the cohort stopped early, so that the next run tries it again."""
+    revision: int
+
+
+def signature(folder: Path) -> str:
+    """Changes when a receipt or blob is added, removed or edited."""
+    stats = []
+    for here, _, names in os.walk(folder):
+        for name in names:
+            if name == store.RECEIPT or (here.endswith("blobs") and not name.startswith(".")):
+                stat = os.stat(f"{here}/{name}")
+                stats.append((here.removeprefix(str(folder)), name, stat.st_size, stat.st_mtime_ns))
+    return digest_json(sorted(stats))
+
+
+def revision(root: Path, watch: Path) -> int:
+    """A number that goes up whenever the watched receipts are no longer as they were listed."""
+    try:
+        seen = Watch.read(root / watch)
+    except (OSError, ValueError):
+        return 0
+    return seen.revision + (seen.signature != signature(root / seen.folder))

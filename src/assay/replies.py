@@ -1,0 +1,58 @@
+"""A tool's reply, as plans, answers and graders see it."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from assay.model import Json
+
+
+@dataclass(frozen=True)
+class Call:
+    tool: str
+    args: Json
+
+
+@dataclass
+class Reply:
+    message: Json = field(repr=False)  # the whole JSON-RPC response
+    pages: list["Reply"] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def result(self) -> Json:
+        result = self.message.get("result")
+        return result if isinstance(result, dict) else {}
+
+    @property
+    def blocks(self) -> list[Json]:
+        content = self.result.get("content")
+        return [it for it in content if isinstance(it, dict)] if isinstance(content, list) else []
+
+    @property
+    def structured(self) -> Any:
+        return self.result.get("structuredContent")
+
+    @property
+    def error(self) -> bool:
+        return "error" in self.message or self.result.get("isError") is True
+
+    @cached_property
+    def text(self) -> str:
+        if "error" in self.message:
+            return compact(self.message["error"])
+        holders = (block.get("resource", block) for block in self.blocks)
+        return "\n".join(str(it["text"]) for it in holders if isinstance(it, dict) and "text" in it)
+
+    @cached_property
+    def data(self) -> Any:
+        if self.structured is not None:
+            return self.structured
+        try:
+            return json.loads(self.text)
+        except (ValueError, RecursionError):
+            return None
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

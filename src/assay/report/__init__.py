@@ -1,0 +1,1 @@
+"""Stage: verdicts to tables and reports."""

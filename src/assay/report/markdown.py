@@ -1,0 +1,33 @@
+"""`report.md`."""
+
+from collections.abc import Iterator, Sequence
+
+from assay.metrics import ESTIMATES
+from assay.report import words
+from assay.report.inert import markdown
+from assay.verdicts.comparison import Comparison
+
+
+def report_md(comparisons: Sequence[Comparison]) -> str:
+    lines = ["# Assay report", ""]
+    for it in comparisons:
+        lines.append(f"- **{it.verdict}**: {markdown(words.sentence(it))}")
+        lines += [f"  - {markdown(note)}" for note in words.notes(it)]
+    lines += ["", f"{', '.join(ESTIMATES)} are estimates, counted with o200k."]
+    for it in comparisons:
+        lines += _details(it)
+    return "\n".join(lines) + "\n"
+
+
+def _details(it: Comparison) -> Iterator[str]:
+    before, after = it.baseline_arm, it.candidate_arm
+    yield from ("", f"## {markdown(words.title(it))}: {markdown(it.candidate)}", "")
+    yield f"| Median | {markdown(it.baseline)} | {markdown(it.candidate)} |"
+    yield "|---|--:|--:|"
+    yield f"| correct | {before.correct} of {before.trials} | {after.correct} of {after.trials} |"
+    for metric in before.medians | after.medians:
+        left, right = (words.number(arm.medians.get(metric)) for arm in (before, after))
+        yield f"| {metric} | {left} | {right} |"
+    yield ""
+    for pair in it.excluded:
+        yield f"- Pair {pair.pair} is excluded: {markdown(pair.reason)}"

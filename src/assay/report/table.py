@@ -1,0 +1,33 @@
+"""`trials.csv`: a row per trial."""
+
+import csv
+import io
+from collections.abc import Iterable
+
+from assay.grades.format import Grades
+from assay.metrics import METRICS
+from assay.report.inert import cell
+
+COHORT = ("study", "case", "driver", "cohort", "candidate")
+TRIAL = ("pair", "arm", "status", "correct", "plan_followed")
+AFTER = ("position", "counted", "host")
+
+
+def trials_csv(cohorts: Iterable[Grades]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(COHORT + TRIAL + METRICS + AFTER)
+    for grades in cohorts:
+        for trial in grades.trials:
+            row = [getattr(grades, name) for name in COHORT]
+            row += [getattr(trial, name) for name in TRIAL]
+            row += [trial.metrics.get(name) for name in METRICS]
+            row += [getattr(trial, name) for name in AFTER]
+            writer.writerow(map(_spell, row))
+    return text.getvalue()
+
+
+def _spell(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return cell(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""Stage: servers to runtimes, installed and fingerprinted."""

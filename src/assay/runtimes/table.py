@@ -1,0 +1,64 @@
+"""File tables: what a runtime is made of, wherever it lies and whenever it was written."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from assay.files import digest_file
+
+# Bytecode, and installers' notes on where and when they ran.
+UNFROZEN = {"__pycache__", "RECORD", "direct_url.json", "pyvenv.cfg", ".package-lock.json"}
+# What lies beside a project's sources without being one of them.
+BESIDE_SOURCES = {
+    ".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store", ".snakemake",
+    ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".tox",
+}  # fmt: skip
+GENERATED = ("cache", "logs", "receipts", "results")
+
+
+def walk(top: Path, ignored: set[str], skip: Iterable[Path] = ()) -> Iterator[Path]:
+    if not top.is_dir():
+        yield top
+        return
+    skipped = set(skip)
+    for folder, folders, files in os.walk(top):
+        here = Path(folder)
+        folders[:] = [
+            name for name in folders if name not in ignored and here / name not in skipped
+        ]
+        for name in files:
+            if name not in ignored and not name.endswith(".pyc") and (here / name).is_file():
+                yield here / name
+
+
+def source_files(root: Path, patterns: Iterable[str]) -> Iterator[Path]:
+    """The files that paths or glob patterns name. What Assay itself writes is no source."""
+    for pattern in patterns:
+        exact = (root / pattern).exists()
+        for found in [pattern] if exact else glob.glob(pattern, root_dir=root, recursive=True):
+            top = Path(os.path.normpath(root / found))
+            if exact or BESIDE_SOURCES.isdisjoint(Path(found).parts):
+                yield from walk(top, BESIDE_SOURCES, (root / name for name in GENERATED))
+
+
+def file_table(base: Path, files: Iterable[Path]) -> dict[str, str]:
+    """Digests by path. A path under `base` is relative, so that moving `base` changes nothing."""
+    return {_name(base, file): digest_file(file) for file in sorted(set(files))}
+
+
+def source_table(root: Path, patterns: Iterable[str]) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for pattern in patterns:
+        # A source beside the workspace, such as ../server, moves with it.
+        files = sorted(source_files(root, [pattern]))
+        absolute = os.path.isabs(pattern)
+        for file in files:
+            table[_name(root, file) if absolute else os.path.relpath(file, root)] = digest_file(
+                file
+            )
+    return table
+
+
+def _name(base: Path, file: Path) -> str:
+    return str(file.relative_to(base) if file.is_relative_to(base) else file)

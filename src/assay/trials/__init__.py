@@ -1,0 +1,1 @@
+"""Stage: runtimes and studies to receipts. A trial records, and judges nothing."""

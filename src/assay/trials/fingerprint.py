@@ -1,0 +1,35 @@
+"""A cohort's fingerprint: the digest of all that is measured."""
+
+import json
+from collections.abc import Mapping
+
+from assay.files import digest_json
+from assay.runtimes.runtime import Runtime
+from assay.trials.origin import versions
+from assay.workspace.cohort import Cohort
+
+# Raise this when a change to the harness, or to a default, would change what a trial records.
+MEASUREMENT_PROTOCOL = 1
+
+
+def declared_parts(cohort: Cohort) -> dict[str, str]:
+    """Digests, not values: a server's settings may hold a secret."""
+    parts = cohort.measured() | {
+        "measurement protocol": MEASUREMENT_PROTOCOL,
+        "driver version": versions()["mcp"],
+    }
+    here = json.dumps(f"{cohort.root}/")[1:-1]
+    return {
+        name: digest_json(json.loads(json.dumps(value).replace(here, "")))
+        for name, value in parts.items()
+    }
+
+
+def parts(cohort: Cohort, runtimes: Mapping[str, Runtime]) -> dict[str, str]:
+    """`runtimes` are by arm."""
+    baseline, candidate = (runtimes[arm].fingerprint for arm in cohort.names.arms)
+    return declared_parts(cohort) | {"baseline runtime": baseline, "candidate runtime": candidate}
+
+
+def fingerprint(parts: Mapping[str, str]) -> str:
+    return digest_json(parts)[:16]

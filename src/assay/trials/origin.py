@@ -1,0 +1,27 @@
+"""Where and when a trial ran."""
+
+import platform
+import socket
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+
+from assay.model import Json
+
+
+@cache
+def versions() -> dict[str, str]:
+    return {
+        "assay": version("mcp-assay"),
+        "mcp": version("mcp"),
+        "python": platform.python_version(),
+    }
+
+
+def origin() -> Json:
+    return {
+        "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
+        "host": socket.gethostname(),
+        "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
+        "versions": versions(),
+    }

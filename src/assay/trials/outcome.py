@@ -1,0 +1,32 @@
+"""How a trial ends: the first fault wins, and stops the task."""
+
+import time
+
+import anyio
+
+from assay.receipts.format import Status
+
+
+class Outcome:
+    def __init__(self) -> None:
+        self.status = Status.COMPLETED
+        self.detail = ""
+        self.task = anyio.CancelScope()
+        self.started: float | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.status != Status.COMPLETED
+
+    def start_clock(self, at: float, limit: float) -> None:
+        if self.started is None:
+            self.started = at
+            self.task.deadline = anyio.current_time() + limit - (time.monotonic() - at)
+
+    def now(self) -> float:
+        return 0.0 if self.started is None else round(time.monotonic() - self.started, 6)
+
+    def fail(self, status: Status, detail: str) -> None:
+        if not self.failed:
+            self.status, self.detail = status, detail[:1000]
+        self.task.cancel()

@@ -1,0 +1,161 @@
+"""Runs the pairs of a cohort that have not run yet, and no other."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from assay.corpus.cache import artifact_of
+from assay.errors import AssayError
+from assay.files import lock, publish
+from assay.paths import RECEIPTS, RUN
+from assay.receipts import store
+from assay.receipts.journal import JOURNAL, opening, seal
+from assay.receipts.ledger import Ledger, entries
+from assay.runtimes.runtime import Runtime, freeze
+from assay.supervisor.scratch import remove_scratch
+from assay.supervisor.supervisor import Supervisor
+from assay.trials.fingerprint import fingerprint, parts
+from assay.workspace.cohort import Cohort
+
+
+class Pairs(ExitStack):
+    def __init__(self, cohort: Cohort, runtimes: Iterable[str]) -> None:
+        """`runtimes` are the files of the baseline's and the candidate's."""
+        super().__init__()
+        self.cohort = cohort
+        self.runtimes = dict(zip(cohort.names.arms, map(Runtime.read, runtimes), strict=True))
+        self.parts = parts(cohort, self.runtimes)
+        self.fingerprint = fingerprint(self.parts)
+        self.folder = cohort.root / RECEIPTS / cohort.names.path / self.fingerprint
+        self._stop = self.folder / "stops" / os.environ.get(RUN, str(os.getpid()))
+        self._started: set[str] = set()
+        self._stamps: object = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def run_block(self, numbers: range) -> Ledger:
+        for number in numbers:
+            self._ensure(number, self.cohort.names.arms[1 - number % 2])
+        return self._ledger(numbers)
+
+    def finish(self) -> Ledger:
+        """Replace the pairs that do not count, under new numbers. Lists the whole cohort."""
+        for number in store.pair_numbers(self.folder):
+            self._ensure(number, first=None)
+        ledger = self._ledger(store.pair_numbers(self.folder))
+        while len(whole := ledger.whole_pairs()) < self.cohort.pairs and not self._stop.exists():
+            # Whichever order has run less often goes next.
+            led = Counter(entry.first_arm for entry in ledger.receipts if entry.pair in whole)
+            number = max((entry.pair for entry in ledger.receipts), default=0) + 1
+            self._ensure(number, min(self.cohort.names.arms, key=lambda arm: led[arm]))
+            ledger.receipts += entries(self.cohort.root, self.folder, [number])
+        ledger.stopped = self._stopped()
+        return ledger
+
+    def _ledger(self, numbers: Iterable[int]) -> Ledger:
+        return Ledger(
+            cohort=self.fingerprint,
+            folder=str(self.folder.relative_to(self.cohort.root)),
+            receipts=entries(self.cohort.root, self.folder, numbers),
+            stopped=self._stopped(),
+        )
+
+    def _stopped(self) -> str | None:
+        return self._stop.read_text() if self._stop.exists() else None
+
+    def _ensure(self, number: int, first: str | None) -> None:
+        """Run the pair, with `first` first, unless any of it has ever started."""
+        folder = store.pair_folder(self.folder, number)
+        trials = [folder / arm for arm in self.cohort.names.arms]
+        whole = all((it / store.RECEIPT).exists() and not (it / JOURNAL).exists() for it in trials)
+        if whole or (self._stop.exists() and not folder.exists()):
+            return
+        with lock(folder / ".lock", f"pair {number} of {self.cohort.names.path}"):
+            begun = [_recover(trial) for trial in trials]
+            if first and not any(begun) and not self._stop.exists():
+                self._run(number, sorted(self.cohort.names.arms, key=lambda arm: arm != first))
+
+    def _run(self, number: int, order: list[str]) -> None:
+        from assay.trials.trial import Trial  # the SDK is slow to import, and reruns never need it
+
+        self._check_runtimes()
+        for position, arm in enumerate(order, 1):
+            trial = Trial(
+                self.cohort,
+                arm,
+                self.runtimes[arm],
+                self._artifact,
+                self._supervisor,
+                self._has_started(arm),
+            )
+            labels = {"cohort": self.fingerprint, "pair": number, "position": position}
+            receipt = trial.run(store.pair_folder(self.folder, number) / arm, labels)
+            if receipt.protocol:
+                self._started.add(arm)
+            if not receipt.counted:
+                server = self.cohort.study.arms[arm].server
+                self._halt(
+                    f"The server '{server}' has never started ({receipt.status}). {receipt.detail} "
+                    "Fix that and run again."
+                )
+                return
+
+    def _halt(self, reason: str) -> None:
+        with suppress(FileExistsError):
+            publish(self._stop, reason.encode())
+
+    def _has_started(self, arm: str) -> bool:
+        if arm not in self._started:
+            for file in self.folder.glob(f"pair-*/{arm}/{store.RECEIPT}"):
+                with suppress(store.Damaged):
+                    if (receipt := store.load(file.parent)).protocol and receipt.counted:
+                        self._started.add(arm)
+                        break
+        return arm in self._started
+
+    def _check_runtimes(self) -> None:
+        """A server that is edited in mid-run must not be measured under its old fingerprint."""
+        cohort = self.cohort
+        stamps = [runtime.stamps(cohort.root) for runtime in self.runtimes.values()]
+        if stamps == self._stamps:
+            return
+        for arm, runtime in self.runtimes.items():
+            name = cohort.study.arms[arm].server
+            now = freeze(cohort.root, name, cohort.servers[arm])
+            # A file that the server itself has made since is no source of it.
+            sources = {file: now.sources.get(file) for file in runtime.sources}
+            if (sources, now.installed) != (runtime.sources, runtime.installed):
+                raise AssayError(f"The server '{name}' changed during the run. Run again.")
+        self._stamps = stamps
+        runtimes = {arm: runtime.model_dump() for arm, runtime in self.runtimes.items()}
+        with suppress(FileExistsError):
+            record = {"parts": self.parts, "runtimes": runtimes}
+            publish(self.folder / "cohort.json", json.dumps(record, indent=1).encode())
+
+    @cached_property
+    def _artifact(self) -> Path | None:
+        return artifact_of(self.cohort)
+
+    @cached_property
+    def _supervisor(self) -> Supervisor:
+        return self.enter_context(Supervisor())
+
+
+def _recover(trial: Path) -> bool:
+    """Finish what a killed run left of a trial. False if it never began."""
+    for draft in trial.glob(".draft-*"):
+        draft.unlink()
+    if (trial / store.RECEIPT).exists():
+        (trial / JOURNAL).unlink(missing_ok=True)
+        return True
+    if not (trial / JOURNAL).exists():
+        return False
+    remove_scratch(opening(trial)["scratch"])
+    seal(trial)
+    return True

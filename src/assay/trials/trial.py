@@ -1,0 +1,118 @@
+"""One trial, from an empty folder to a receipt."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import anyio
+
+from assay.files import digest_file
+from assay.model import Json
+from assay.receipts.format import Receipt, Status
+from assay.receipts.journal import Journal, seal
+from assay.runtimes.runtime import Runtime
+from assay.secrets import Secrets
+from assay.supervisor.scratch import name_scratch, remove_scratch
+from assay.supervisor.supervisor import Launch, Supervisor
+from assay.trials.launch import furnish, server_launch
+from assay.trials.origin import origin
+from assay.trials.outcome import Outcome
+from assay.trials.recorder import Recorder
+from assay.trials.sdk import Client
+from assay.trials.stdio import StdioServer
+from assay.trials.streams import Tail
+from assay.workspace.cohort import Cohort
+
+DRAIN_SECONDS = 5  # for output that is still in the pipes when the family has ended
+
+
+@dataclass
+class Trial:
+    cohort: Cohort
+    arm: str
+    runtime: Runtime
+    artifact: Path | None
+    supervisor: Supervisor
+    has_started: bool
+    """Whether this arm's server has ever started in this cohort."""
+
+    def run(self, folder: Path, labels: Json) -> Receipt:
+        """`labels` are the receipt's cohort, pair and position."""
+        cohort, pin = self.cohort, self.cohort.artifact
+        scratch, secrets = name_scratch(), Secrets()
+        launch = server_launch(cohort, cohort.servers[self.arm], self.runtime, scratch, secrets)
+        opening = cohort.names.model_dump() | labels | {"arm": self.arm, "scratch": scratch}
+        opening |= {"origin": origin(), "artifact": pin and {"before": pin.sha256}}
+        journal = Journal(folder, secrets, opening)
+        try:
+            anyio.run(self._attempt, scratch, launch, journal, secrets)
+        except* OSError as group:  # such as a full disk
+            raise _first(group) from None
+        finally:
+            remove_scratch(scratch)
+            journal.close()
+        return seal(folder)
+
+    async def _attempt(
+        self, scratch: str, launch: Launch, journal: Journal, secrets: Secrets
+    ) -> None:
+        cohort, limits, outcome = self.cohort, self.cohort.limits, Outcome()
+        await self.supervisor.begin(scratch)
+        copy = furnish(scratch, cohort, self.artifact)
+        before = copy and digest_file(copy)
+        recorder = Recorder(journal, outcome, limits.max_reply_bytes)
+        stderr = Tail("stderr", journal, secrets, outcome)
+        async with anyio.create_task_group() as readers:
+            server = StdioServer(launch, limits.seconds, self.supervisor, recorder, stderr, readers)
+            seconds = None
+            with outcome.task:
+                client = Client(server)
+                async with client.connect(cohort.servers[self.arm].protocol):
+                    await client.follow(cohort.study.arms[self.arm].plan, cohort.context(scratch))
+                    seconds = outcome.now()
+            if seconds is None:
+                seconds = outcome.started and outcome.now()
+                outcome.fail(*_timeout(server))
+            server.close()
+            resources = await self.supervisor.end(patient=outcome.status in PATIENT)
+            readers.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
+        stderr.note()
+        if resources:
+            _explain(outcome, resources, stderr)
+        if copy:
+            after = digest_file(copy) if copy.is_file() else None
+            journal.note(artifact={"before": before, "after": after})
+            if after != before:
+                outcome.fail(Status.ARTIFACT_CHANGED, "The server changed or removed its input.")
+        journal.note(
+            status=outcome.status,
+            detail=outcome.detail,
+            counted=recorder.greeted or self.has_started,
+            seconds=seconds,
+            resources=resources,
+        )
+
+
+# With any other status the server is misbehaving, and waiting for it to leave gains nothing.
+PATIENT = (Status.COMPLETED, Status.CRASHED, Status.EXITED_AT_START, Status.PLAN_FAILED)
+
+
+def _timeout(server: StdioServer) -> tuple[Status, str]:
+    if server.lines.size:
+        return Status.UNTERMINATED_FRAME, server.unterminated()
+    detail = f"No answer within the limit of {server.seconds:g} s."
+    if noise := server.recorder.last_noise:
+        detail += f" The last line that was not JSON-RPC began {noise!r}."
+    return Status.TIMED_OUT if server.recorder.greeted else Status.HUNG_AT_START, detail
+
+
+def _explain(outcome: Outcome, resources: Json, stderr: Tail) -> None:
+    """What only the end of the family can tell."""
+    if outcome.status in (Status.CRASHED, Status.EXITED_AT_START):
+        said = f" Its last line on stderr: {stderr.last_line}" if stderr.last_line else ""
+        outcome.detail = f"The server exited with code {resources['exit_code']}.{said}"
+    if resources["ended_by"] == "SIGKILL":
+        outcome.fail(Status.IGNORED_SIGTERM, "The server ignored the end of input and SIGTERM.")
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -1,0 +1,1 @@
+"""Stage: grades to verdicts."""

@@ -1,0 +1,55 @@
+"""What a verdict needs to know of trials, wherever they ran."""
+
+from dataclasses import dataclass, field
+
+from assay.grades.format import GradedTrial, Grades
+
+
+@dataclass(frozen=True)
+class Result:
+    """Of one trial."""
+
+    correct: bool | None
+    metrics: dict[str, int | float | None]
+    plan_followed: bool | None = None
+    fault: str = ""
+    methods: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Pair:
+    number: int | str
+    baseline: Result
+    candidate: Result
+
+
+@dataclass(frozen=True)
+class Void:
+    """A pair that counts against neither arm."""
+
+    number: int | str
+    reason: str
+    baseline: Result | None
+    candidate: Result | None
+
+
+def pair_up(grades: Grades) -> tuple[list[Pair], list[Void]]:
+    by_pair: dict[int, dict[str, GradedTrial]] = {}
+    for trial in grades.trials:
+        by_pair.setdefault(trial.pair, {})[trial.arm] = trial
+    pairs, voids = [], []
+    for number, trials in by_pair.items():
+        baseline, candidate = (_result(trials[it]) if it in trials else None for it in grades.arms)
+        uncounted = [f"{it.arm} was {it.fault}" for it in trials.values() if not it.counted]
+        if baseline and candidate and not uncounted:
+            pairs.append(Pair(number, baseline, candidate))
+        elif any(f"/pair-{number:04d}/" in line for line in grades.damaged):
+            voids.append(Void(number, "a receipt is damaged", baseline, candidate))
+        else:
+            cause = uncounted[0] if uncounted else "the run was interrupted between its trials"
+            voids.append(Void(number, f"replaced, because {cause}", baseline, candidate))
+    return pairs, voids
+
+
+def _result(trial: GradedTrial) -> Result:
+    return Result(trial.correct, trial.metrics, trial.plan_followed, trial.fault, trial.methods)

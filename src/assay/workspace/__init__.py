@@ -1,0 +1,1 @@
+"""What users write: `config.yaml`, `corpus.json` and studies, typed and checked."""

@@ -1,0 +1,141 @@
+"""What types cannot check: that names lead somewhere, and that templates can be filled."""
+
+import glob
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from assay import functions, oracles, templates
+from assay.errors import suggest
+from assay.metrics import kind_of
+from assay.templates import Place
+from assay.workspace.cohort import describe
+from assay.workspace.config import Config
+from assay.workspace.document import Document
+from assay.workspace.pins import Corpus
+from assay.workspace.study import Arm, Case, Study
+
+Scope = Mapping[str, Iterable[str] | None]
+
+REPLY = ("text", "data", "error", "pages")
+TRIAL: Scope = {"artifact": describe(Path()).keys(), "params": None, "scratch": None}
+
+
+def check_config(root: Path, document: Document, config: Config) -> None:
+    for name, server in config.servers.items():
+        place = ("servers", name)
+        _templates(document, place, {"args": server.args, "env": server.env}, TRIAL)
+        _files(root, document, (*place, "sources"), server.sources)
+        if server.install and server.install.path:
+            _files(root, document, (*place, "install", "path"), [server.install.path])
+
+
+def check_study(
+    root: Path, document: Document, study: Study, config: Config, corpus: Corpus
+) -> None:
+    _distinct(document, "cases", {index: case.name for index, case in enumerate(study.cases)})
+    _distinct(document, "arms", {name: name for name in study.arms})
+    for index, case in enumerate(study.cases):
+        _case(root, document, ("cases", index), case, study, corpus)
+    # A template must work for every case.
+    shared = set.intersection(*(set(case.params) for case in study.cases))
+    scope = {**TRIAL, "params": shared | {"get"}}
+    if not all(case.artifact for case in study.cases):
+        del scope["artifact"]
+    _templates(document, ("question",), study.question, scope)
+    for name, arm in study.arms.items():
+        place = ("arms", name, "server")
+        _known(document, place, "server", arm.server, config.servers)
+        server = config.servers[arm.server]
+        for text in (*server.args, *server.env.values()):
+            _templates(document, place, text, scope)
+        _arm(document, ("arms", name), arm, scope)
+    for driver in study.drivers if study.primary else ():
+        known = kind_of(driver).metrics
+        _known(document, ("primary",), f"{driver} metric", str(study.primary), known)
+    _grading(root, document, study, scope)
+
+
+def _case(
+    root: Path, document: Document, place: Place, case: Case, study: Study, corpus: Corpus
+) -> None:
+    if case.artifact:
+        _known(document, (*place, "artifact"), "artifact", case.artifact, corpus.artifacts)
+    if not (oracle := case.oracle):
+        if not case.expect:
+            document.fail(place, "the case has no facts. Give it 'expect' or an 'oracle'.")
+        return
+    place = ("oracle",) if oracle is study.oracle else (*place, "oracle")
+    if oracle.kind:
+        _known(document, place, "oracle", oracle.kind, oracles.KINDS)
+        if not case.artifact:
+            document.fail(place, f"this oracle reads a file. Give '{case.name}' an 'artifact'.")
+    scope = {"params": [*case.params, "get"]} | (
+        {"artifact": TRIAL["artifact"]} if case.artifact else {}
+    )
+    _templates(document, place, {"params": oracle.params, "command": oracle.command}, scope)
+    function = [functions.file_of(oracle.python)] if oracle.python else []
+    _files(root, document, place, oracle.sources + function)
+
+
+def _arm(document: Document, place: Place, arm: Arm, scope: Scope) -> None:
+    for index, step in enumerate(arm.plan):
+        here = (*place, "plan", index)
+        if step.name in (*TRIAL, "item"):
+            document.fail(
+                (*here, "as"), f"templates already have '{step.name}'. Pick another name."
+            )
+        if step.pages and not step.name:
+            document.fail(here, "a step that follows pages needs 'as', to read each page by.")
+        more = step.pages.more if step.pages else None
+        conditions = {("when",): step.when, ("pages", "while"): more}
+        for key, text in conditions.items():
+            if text is not None and not (text.strip().startswith("{{") and "}}" in text):
+                document.fail((*here, *key), f'a condition is a template: "{{{{ {text} }}}}".')
+        _templates(document, here, {"when": step.when, "each": step.each}, scope)
+        named = {**scope, step.name: REPLY} if step.name else scope
+        inside = {**(named if step.pages else scope), **({"item": None} if step.each else {})}
+        pages = step.pages and step.pages.model_dump()
+        _templates(document, here, {"args": step.args, "pages": pages}, inside)
+        scope = named
+    _templates(document, (*place, "answer"), arm.answer, scope)
+
+
+def _grading(root: Path, document: Document, study: Study, scope: Scope) -> None:
+    grading, place = study.grading, ("grading",)
+    params = {"params": scope["params"]}
+    _templates(document, (*place, "facts"), grading.facts, {**params, "facts": None})
+    known = {**params, "facts": None, "answer": None}
+    _templates(document, (*place, "extras"), grading.extras, known)
+    if grading.citations:
+        here = (*place, "citations", "supports")
+        _templates(document, here, grading.citations.supports, {**params, "cited": None})
+    files = [functions.file_of(function) for function in grading.functions()]
+    _files(root, document, place, grading.sources + files)
+
+
+def _templates(document: Document, place: Place, value: Any, scope: Scope) -> None:
+    for where, text in templates.strings(value, place):
+        try:
+            templates.check(text, scope)
+        except templates.TemplateError as error:
+            document.fail(where, str(error))
+
+
+def _known(document: Document, place: Place, what: str, name: str, known: Iterable[str]) -> None:
+    if name not in known:
+        document.fail(place, f"unknown {what} '{name}'. {suggest(name, known)}")
+
+
+def _distinct(document: Document, key: str, names: Mapping[Any, str]) -> None:
+    seen = set()
+    for position, name in names.items():
+        if name.lower() in seen:  # some file systems ignore letter case
+            document.fail((key, position), f"the name '{name}' is used twice. Rename one.")
+        seen.add(name.lower())
+
+
+def _files(root: Path, document: Document, place: Place, patterns: list[str]) -> None:
+    for pattern in patterns:
+        if not (root / pattern).exists() and not glob.glob(pattern, root_dir=root, recursive=True):
+            document.fail(place, f"'{pattern}' does not exist. Paths start at the workspace.")

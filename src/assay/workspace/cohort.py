@@ -1,0 +1,83 @@
+"""A cohort as the workspace declares it, before its runtimes give it a fingerprint."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from assay.metrics import kind_of
+from assay.model import Json, Model
+from assay.workspace.config import Limits, Server
+from assay.workspace.pins import Artifact
+from assay.workspace.study import Case, Study
+
+
+class Names(Model):
+    """What a cohort is called, in every file about it."""
+
+    study: str
+    case: str
+    driver: str
+    baseline: str
+    candidate: str
+
+    @property
+    def path(self) -> str:
+        return f"{self.study}/{self.case}/{self.driver.replace(':', '-')}/{self.candidate}"
+
+    @property
+    def arms(self) -> tuple[str, str]:
+        return self.baseline, self.candidate
+
+
+@dataclass(frozen=True)
+class Cohort:
+    root: Path
+    names: Names
+    study: Study
+    case: Case
+    artifact: Artifact | None
+    servers: dict[str, Server]  # by arm
+    limits: Limits
+
+    @property
+    def pairs(self) -> int:
+        return self.study.pairs
+
+    @property
+    def metric(self) -> str:
+        return self.study.primary or kind_of(self.names.driver).primary
+
+    @property
+    def min_pairs(self) -> int:
+        return self.study.min_pairs or kind_of(self.names.driver).min_pairs
+
+    @property
+    def artifact_name(self) -> str | None:
+        return self.artifact.file_name(str(self.case.artifact)) if self.artifact else None
+
+    def context(self, scratch: str) -> dict[str, Any]:
+        """What templates know of a trial that has this scratch folder."""
+        context = {"params": self.case.params, "scratch": f"{scratch}/work"}
+        if self.artifact_name:
+            return context | {"artifact": describe(Path(scratch, "artifact", self.artifact_name))}
+        return context
+
+    def measured(self) -> Json:
+        """The declared part of the fingerprint: all that can change what a trial records."""
+        parts: Json = {
+            "artifact": self.artifact and [self.artifact.sha256, self.artifact_name],
+            "params": self.case.params,
+            "driver": self.names.driver,
+            "limits": self.limits.declared(),
+        }
+        for role, name in zip(("baseline", "candidate"), self.names.arms, strict=True):
+            arm = self.study.arms[name]
+            parts[f"{role} name"] = name
+            parts[f"{role} plan"] = [step.declared() for step in arm.plan]
+            parts[f"{role} server settings"] = self.servers[name].declared("install", "sources")
+        return parts
+
+
+def describe(artifact: Path) -> dict[str, str]:
+    """`artifact` in templates."""
+    return {"path": str(artifact), "dir": str(artifact.parent), "name": artifact.name}

@@ -1,0 +1,69 @@
+"""`config.yaml`: the studies to run, the servers, and the limits of a trial."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from assay.model import Model
+from assay.workspace.fields import Name, matching
+
+Package = Annotated[str, matching(r"[^-].*", "a package's name does not start with a dash")]
+
+
+class Install(Model):
+    """Where a server is installed from, into a prefix of its own. Give one origin."""
+
+    npm: Package | None = None
+    """An npm package, as `name@version`."""
+    pypi: Package | None = None
+    """A PyPI package, as `name==version`."""
+    path: str | None = None
+    """A local folder with a `pyproject.toml`, `setup.py` or `package.json`."""
+    extras: list[Name] = []
+    """Optional parts of a local Python project to install with it."""
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        self.need_one_of("npm", "pypi", "path")
+        return self
+
+
+class Server(Model):
+    """An MCP server under test."""
+
+    command: str
+    """The program to start: one that `install` brings, one on PATH, or a path."""
+    args: list[str] = []
+    """Its arguments. Templates can use `artifact`, `params` and `scratch`."""
+    env: dict[str, str] = {}
+    """Variables beyond the short allowlist. `${NAME}` reads a secret from your environment."""
+    install: Install | None = None
+    """Install the server first. Without this, `command` runs as it is."""
+    sources: list[str] = []
+    """Files, folders or glob patterns that the command loads. An edit starts a new cohort."""
+    programs: list[Name] = []
+    """Programs that the server calls: the name of a file in `envs/`, or a program on PATH."""
+    protocol: Literal["auto", "handshake", "stateless"] = "auto"
+    """How the `sdk` driver connects. `auto` tries the handshake, then the stateless revision."""
+
+
+class Limits(Model):
+    """What one trial may use."""
+
+    seconds: PositiveFloat = 60
+    """The time limit, from the server's start."""
+    max_reply_bytes: PositiveInt = 64 * 2**20
+    """A larger reply is counted, never parsed, and ends the trial."""
+
+
+class Config(Model):
+    """A workspace's settings."""
+
+    studies: Annotated[list[str], Field(min_length=1)] = ["studies/*.yaml"]
+    """Study files or glob patterns, relative to the workspace."""
+    servers: dict[Name, Server] = {}
+    """Servers by name."""
+    limits: Limits = Limits()
+    """Limits of every trial. A study can override each one."""
+    block_pairs: PositiveInt = 100
+    """Pairs per Snakemake job. Lower it to spread a cohort over more nodes."""

@@ -1,0 +1,44 @@
+"""Kinds of value that several of the users' files share."""
+
+import re
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+
+def matching(pattern: str, advice: str) -> AfterValidator:
+    def validate(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r} will not do: {advice}.")
+        return text
+
+    return AfterValidator(validate)
+
+
+def shorthand(key: str) -> Callable[[Any], Any]:
+    """Lets a plain value stand for a mapping with that one key."""
+    return lambda value: value if value is None or isinstance(value, dict) else {key: value}
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _regex(text: str) -> str:
+    try:
+        re.compile(text)
+    except re.error as error:
+        raise ValueError(f"broken regular expression: {error}.") from None
+    return text
+
+
+NAME = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}"  # names become folder names
+NAME_ADVICE = "a name has up to 100 letters, digits and _ . + -, and starts with a letter or digit"
+
+AnyCase = BeforeValidator(_lower)
+Name = Annotated[str, matching(NAME, NAME_ADVICE)]
+Sha256 = Annotated[str, AnyCase, matching("[0-9a-f]{64}", "a SHA-256 has 64 hex digits")]
+Function = Annotated[str, matching(r".+\.py:\w+", "write it as file.py:function")]
+Regex = Annotated[str, AfterValidator(_regex)]
+Command = Annotated[list[str], Field(min_length=1)]

@@ -1,0 +1,55 @@
+"""The `grading` part of a study: what makes an answer correct."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
+
+from assay.model import Json, Model
+from assay.workspace.fields import Function, Regex
+
+# Keys of an answer that are graded apart from its claims.
+CITATIONS, LIMITATIONS = "citations", "limitations"
+
+
+class Citations(Model):
+    """The answer must list, under `citations`, ids that occur in its successful replies.
+
+    By default each claim's value must occur in a cited reply.
+    """
+
+    supports: Json = {}
+    """For a claim, a template over the `cited` replies. Its value must equal the claim."""
+    exempt: list[str] = []
+    """Claims that need no support."""
+    authentic: Function | None = None
+    """A `file.py:function`, given a reply's data. If false, the reply supports nothing."""
+    python: Function | None = None
+    """A `file.py:function`, given the cited replies' data. It returns the claims that they
+    support, or a sentence that says why they support none."""
+
+
+def _switch(value: Any) -> Any:
+    return {} if value is True else None if value is False else value
+
+
+class Grading(Model):
+    """How answers are graded. An edit regrades, and runs no trial."""
+
+    facts: Json = {}
+    """The claims asked for, as templates over the case's `facts`. By default, all of those."""
+    extras: Json = {}
+    """Claims that an answer may add, each a template over `facts` and `answer`, or `any`."""
+    agree: list[str] = []
+    """Claims that must be equal in the two trials of a pair."""
+    citations: Annotated[
+        Citations | None, BeforeValidator(_switch, json_schema_input_type=Citations | bool | None)
+    ] = None
+    """Require citations. `true` uses the defaults."""
+    limitations: dict[str, Regex] = {}
+    """What the answer must state under `limitations`: a description, and a pattern to find."""
+    sources: list[str] = []
+    """Other files that the functions named here load. An edit to one regrades."""
+
+    def functions(self) -> list[str]:
+        cited = [self.citations.authentic, self.citations.python] if self.citations else []
+        return [function for function in cited if function]

@@ -1,0 +1,82 @@
+"""Reads a workspace, and stops at the first thing in it that could not run."""
+
+import glob
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.errors import AssayError
+from assay.workspace.checks import check_config, check_study
+from assay.workspace.cohort import Cohort, Names
+from assay.workspace.config import Config, Limits
+from assay.workspace.document import Document
+from assay.workspace.fields import NAME, NAME_ADVICE
+from assay.workspace.pins import Corpus
+from assay.workspace.study import Study
+
+CONFIG, CORPUS = "config.yaml", "corpus.json"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    config: Config
+    corpus: Corpus
+    studies: dict[str, Study]
+
+    def cohorts(self) -> list[Cohort]:
+        return [cohort for name in self.studies for cohort in self._cohorts_of(name)]
+
+    def _cohorts_of(self, name: str) -> list[Cohort]:
+        study = self.studies[name]
+        baseline, *candidates = study.arms
+        limits = self.config.limits.model_dump() | study.limits.model_dump(exclude_unset=True)
+        return [
+            Cohort(
+                self.root,
+                Names(study=name, case=case.name, driver=driver, baseline=baseline, candidate=arm),
+                study.model_copy(
+                    update={"cases": [case]}
+                ),  # jobs carry their cohort: keep it small
+                case,
+                self.corpus.artifacts[case.artifact] if case.artifact else None,
+                {each: self.config.servers[study.arms[each].server] for each in (baseline, arm)},
+                Limits(**limits),
+            )
+            for case in study.cases
+            for driver in dict.fromkeys(study.drivers)
+            for arm in candidates
+        ]
+
+
+def load(root: Path, studies: list[str] | None = None) -> Workspace:
+    """`studies` are files or glob patterns to use instead of those in the config."""
+    if not (root / CONFIG).exists():
+        raise AssayError(f"There is no {CONFIG} in {root}. Change to a workspace's folder.")
+    document = Document(root, CONFIG)
+    config = document.parse(Config)
+    check_config(root, document, config)
+    corpus = Document(root, CORPUS).parse(Corpus) if (root / CORPUS).exists() else Corpus()
+    files: dict[str, str] = {}
+    for index, pattern in enumerate(studies or config.studies):
+        found = [pattern] if (root / pattern).is_file() else glob.glob(pattern, root_dir=root)
+        if not found:
+            place = () if studies else ("studies", index)
+            document.fail(place, f"no study file matches '{pattern}'. Check the path.")
+        for file in sorted(found):
+            name = Path(file).stem
+            if not re.fullmatch(NAME, name):
+                raise AssayError(f"{file}: rename it, since it names the study: {NAME_ADVICE}.")
+            if not (root / files.setdefault(name, file)).samefile(root / file):
+                raise AssayError(f"{file} and {files[name]} name the same study. Rename one.")
+    loaded = {name: _load_study(root, file, config, corpus) for name, file in files.items()}
+    return Workspace(root, config, corpus, loaded)
+
+
+def _load_study(root: Path, file: str, config: Config, corpus: Corpus) -> Study:
+    document = Document(root, file)
+    study = document.parse(Study)
+    for case in study.cases:
+        case.oracle = case.oracle or study.oracle
+    check_study(root, document, study, config, corpus)
+    return study

@@ -1,0 +1,121 @@
+"""A study file: the question, its cases and its arms."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
+from assay.model import Json, Model
+from assay.workspace.config import Limits
+from assay.workspace.fields import Command, Function, Name, matching, shorthand
+from assay.workspace.grading import Grading
+
+Identifier = Annotated[str, matching(r"[A-Za-z_]\w*", "use letters, digits and _ only")]
+Driver = Literal["sdk"]
+
+
+class Oracle(Model):
+    """What gives a case's facts without asking the server: a `kind`, `command` or `python`."""
+
+    kind: str | None = None
+    """A built-in oracle. `oracle: wasm` is short for `oracle: {kind: wasm}`."""
+    params: Json = {}
+    """The built-in oracle's parameters. Templates can use the case's `params`."""
+    command: Command | None = None
+    """A command that prints the facts as a JSON object. It runs in the workspace."""
+    python: Function | None = None
+    """A `file.py:function`, given the artifact's path and the case's `params`."""
+    sources: list[str] = []
+    """Other files that it loads. An edit to one recomputes the facts."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        self.need_one_of("kind", "command", "python")
+        return self
+
+
+OracleOrKind = Annotated[
+    Oracle | None, BeforeValidator(shorthand("kind"), json_schema_input_type=Oracle | str | None)
+]
+
+
+class Case(Model):
+    """One instance of the question."""
+
+    name: Name
+    """Names the case in paths and reports."""
+    artifact: Name | None = None
+    """An artifact in `corpus.json`. Each trial gets its own copy."""
+    params: Json = {}
+    """Values for templates, as `params.NAME`."""
+    expect: Json = {}
+    """Facts given outright. They add to the oracle's."""
+    oracle: OracleOrKind = None
+    """This case's oracle, if not the study's."""
+
+
+class Pages(Model):
+    """Repeats a call. The step's own name is the page before, and `none` at first."""
+
+    more: str = Field(alias="while")
+    """A template: is there another page?"""
+    max: PositiveInt = 100
+    """A trial that needs more pages than this fails."""
+
+
+class Step(Model):
+    """One step of a plan."""
+
+    call: str
+    """The tool."""
+    args: Json = {}
+    """Its arguments. Templates can use earlier replies by name."""
+    name: Identifier | None = Field(None, alias="as")
+    """Names the reply, which has `.text`, `.data`, `.error` and `.pages`."""
+    when: str | None = None
+    """A template. The step is skipped unless it is true: use it to recover from an error."""
+    each: str | list[Any] | None = None
+    """A list, or a template that gives one. The call is made for each `item`."""
+    pages: Pages | None = None
+    """Follow pages, up to a bound."""
+
+
+class Arm(Model):
+    """One way to answer."""
+
+    server: Name
+    """A server in `config.yaml`."""
+    plan: list[Step] = []
+    """The tool calls, in order."""
+    answer: Json | str = {}
+    """The claims, as templates over the named replies. An edit regrades, and runs no trial."""
+
+
+class Study(Model):
+    """A question, its cases, its arms and a primary metric."""
+
+    question: str
+    """The task. Templates can use `artifact`, `params` and `scratch`."""
+    cases: Annotated[list[Case], Field(min_length=1)]
+    """The instances of the question."""
+    arms: Annotated[dict[Name, Arm], Field(min_length=2)]
+    """The first is the baseline, and the others are candidates."""
+    oracle: OracleOrKind = None
+    """The oracle of each case that names none."""
+    grading: Grading = Grading()
+    """What makes an answer correct, beyond being equal to the facts."""
+    drivers: Annotated[list[Driver], Field(min_length=1)] = ["sdk"]
+    """Who makes the calls."""
+    pairs: PositiveInt = 6
+    """Pairs per cohort. Raising it runs only the new ones."""
+    primary: str | None = None
+    """The metric that verdicts are about. Each driver has a default."""
+    margin: Annotated[float, Field(ge=0, lt=1)] = 0.02
+    """Arms are the `same` when the interval lies within this fraction of 1."""
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
+    """The fraction of pairs by which a safe candidate may fail more often than the baseline."""
+    min_pairs: PositiveInt | None = None
+    """Pairs that must have run before a verdict on cost. Each driver has a default."""
+    require_plan: bool = False
+    """Compare only pairs in which both trials followed the plan."""
+    limits: Limits = Limits()
+    """Overrides the limits in `config.yaml`, key by key."""

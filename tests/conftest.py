@@ -1,0 +1,28 @@
+import pytest
+from helpers import ROOT, Workspace
+from hypothesis import settings
+
+from assay.corpus.cache import fetch
+from assay.runtimes.programs import provide
+from assay.workspace.document import Document
+from assay.workspace.pins import Corpus
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "my workspace")
+
+
+@pytest.fixture(scope="session")
+def wabt():
+    return provide(ROOT, "wabt").folder(ROOT)
+
+
+@pytest.fixture(scope="session")
+def artifact():
+    """Fetches an artifact of the checkout's own corpus."""
+    pins = Document(ROOT, "corpus.json").parse(Corpus).artifacts
+    return lambda name: fetch(ROOT, name, pins[name])

@@ -1,0 +1,156 @@
+"""A workspace to test in."""
+
+import csv
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from assay.grades.grader import Grader
+from assay.oracles.facts import find_facts
+from assay.runtimes.runtime import freeze
+from assay.trials.pairs import Pairs
+from assay.verdicts.comparison import compare_cohort
+from assay.workspace.load import load
+
+ROOT = Path(__file__).parents[1]
+SERVERS = ROOT / "tests" / "servers"
+ASSAY = str(Path(sys.executable).with_name("assay"))
+PYTHON = os.path.realpath(sys.executable)
+
+
+def need(available, reason):
+    """Skip for want of something that only CI is sure to have. CI allows no skip."""
+    if not available:
+        (pytest.fail if os.environ.get("ASSAY_NO_SKIP") else pytest.skip)(reason)
+
+
+def assay(*arguments, cwd=None, code=0, env=None):
+    done = subprocess.run(
+        [ASSAY, *map(str, arguments)],
+        cwd=cwd,
+        env=os.environ | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def arm(*plan, server="toy", **answer):
+    return {"server": server, "plan": list(plan), "answer": answer}
+
+
+def rows(name="r", **args):
+    return {"call": "rows", "args": args, "as": name}
+
+
+def code(source, name="r"):
+    return {"call": "run", "args": {"code": source}, "as": name}
+
+
+def echo(name="r", **result):
+    return {"call": "echo", "args": {"result": {"content": [], **result}}, "as": name}
+
+
+TOTAL = "{{ r.data.total }}"
+
+
+class Workspace:
+    """Starts with one study on the toy server: all rows against one."""
+
+    def __init__(self, root):
+        self.root, self.log = root, root.with_name(f"{root.name}.starts")
+        (root / "cache").mkdir(parents=True)
+        for shared in ("programs", "runtimes"):  # installed once for all tests
+            (ROOT / "cache" / shared).mkdir(parents=True, exist_ok=True)
+            (root / "cache" / shared).symlink_to(ROOT / "cache" / shared)
+        shutil.copy(SERVERS / "toy.py", root)
+        self.config = {"studies": ["study.yaml"], "servers": {"toy": self.toy()}}
+        self.corpus = {}
+        self.study = {
+            "question": "How many rows are there?",
+            "cases": [{"name": "table", "expect": {"total": 50}}],
+            "arms": {"all": arm(rows(), total=TOTAL), "one": arm(rows(limit=1), total=TOTAL)},
+            "pairs": 5,
+        }
+
+    def toy(self, **env):
+        return {
+            "command": PYTHON,
+            "args": ["-S", "toy.py"],
+            "env": {"STARTS": str(self.log), **env},
+        }
+
+    def pin(self, data, name="input.txt"):
+        (self.root / name).write_bytes(data)
+        self.corpus["input"] = {"path": name, "sha256": hashlib.sha256(data).hexdigest()}
+        self.study["cases"][0]["artifact"] = "input"
+
+    def save(self):
+        for name, value in (("config.yaml", self.config), ("study.yaml", self.study)):
+            (self.root / name).write_text(yaml.safe_dump(value, sort_keys=False))
+        (self.root / "corpus.json").write_text(json.dumps({"artifacts": self.corpus}))
+        return self
+
+    def assay(self, *arguments, **options):
+        return assay(*arguments, cwd=self.root, **options)
+
+    def run(self, *arguments, **options):
+        """Through real Snakemake. Returns how many trials started."""
+        before = len(self.starts)
+        self.last = self.assay("run", *arguments, **options)
+        return len(self.starts) - before
+
+    def judge(self, **changes):
+        """The first cohort, through the same stages in this process, which is quicker."""
+        self.study |= changes
+        cohort = load(self.save().root).cohorts()[0]
+        self.grades, comparison = judge(cohort)
+        return comparison
+
+    def attempt(self, candidate, **changes):
+        """The candidate's graded trial, from one pair."""
+        self.study["arms"]["one"] = candidate
+        self.comparison = self.judge(pairs=1, **changes)
+        return self.grades.trials[1]
+
+    def receipt(self, trial):
+        return json.loads((self.root / trial.receipt / "receipt.json").read_text())
+
+    @property
+    def starts(self):
+        return self.log.read_text().split() if self.log.exists() else []
+
+    @property
+    def receipts(self):
+        return sorted(self.root.glob("receipts/**/receipt.json"))
+
+    @property
+    def comparisons(self):
+        return json.loads((self.root / "results/summary.json").read_text())["comparisons"]
+
+    @property
+    def trials(self):
+        with (self.root / "results/trials.csv").open() as file:
+            return list(csv.DictReader(file))
+
+
+def judge(cohort):
+    files = []
+    for name, server in cohort.servers.items():
+        files.append(cohort.root / f"results/{name}.runtime")
+        freeze(cohort.root, name, server).write(files[-1])
+    with Pairs(cohort, files) as pairs:
+        pairs.run_block(range(1, cohort.pairs + 1))
+        ledger = pairs.finish()
+    grades = Grader(cohort, find_facts(cohort), "test").grade(ledger)
+    return grades, compare_cohort(cohort, grades)

@@ -1,0 +1,138 @@
+"""What starts a trial and what never does, through real Snakemake."""
+
+import json
+import os
+import shutil
+
+from helpers import TOTAL, arm, rows
+
+COHORT = "study/table/sdk/one"
+
+
+def snapshot(root):
+    return {it: it.stat().st_mtime_ns for it in root.rglob("*") if ".snakemake" not in it.parts}
+
+
+def test_nothing_that_is_not_measured_starts_a_trial(workspace):
+    root = workspace.root
+    workspace.pin(b"x" * 2_000_000)  # Snakemake goes by mtime past 1 MB
+    (root / "oracle.py").write_text("def facts(path, params):\n    return {'total': 50}\n")
+    workspace.study["cases"][0] |= {"expect": {}, "oracle": {"python": "oracle.py:facts"}}
+    assert workspace.save().run() == 10
+    assert "one is cheaper than all" in workspace.last.stdout
+    receipts = {file.relative_to(root): file.read_bytes() for file in workspace.receipts}
+    summary, before = workspace.comparisons, snapshot(root / "results")
+
+    assert workspace.run() == 0
+    assert snapshot(root / "results") == before
+
+    for file in root.glob("*.*"):
+        os.utime(file)
+    with (root / "study.yaml").open("a") as file:
+        file.write("# a comment\n")
+    assert workspace.run() == 0
+    assert workspace.run("--forceall") == 0
+
+    shutil.rmtree(root / "results")
+    shutil.rmtree(root / ".snakemake")
+    workspace.root = root.rename(root.with_name("elsewhere"))
+    assert workspace.run() == 0
+    assert workspace.comparisons == summary
+    assert {
+        it.relative_to(workspace.root): it.read_bytes() for it in workspace.receipts
+    } == receipts
+
+
+def test_an_edited_oracle_or_grader_regrades(workspace):
+    oracle, grader = workspace.root / "oracle.py", workspace.root / "grader.py"
+    oracle.write_text("print('{\"total\": 50}')")
+    grader.write_text("def authentic(data):\n    return True\n")
+    workspace.study["cases"][0] |= {"expect": {}, "oracle": {"command": ["python3", "oracle.py"]}}
+    workspace.study["grading"] = {"citations": {"authentic": "grader.py:authentic"}}
+    for each in workspace.study["arms"].values():
+        each["answer"]["citations"] = ["ev_1"]
+    workspace.save().run()
+    assert {row["correct"] for row in workspace.trials} == {"true"}
+
+    grader.write_text("def authentic(data):\n    return 1 / 0\n")
+    assert workspace.run() == 0
+    assert {row["correct"] for row in workspace.trials} == {""}
+    assert workspace.comparisons[0]["verdict"] == "inconclusive"
+
+    # An old mtime and no metadata: Snakemake alone would see no change.
+    oracle.write_text("print('{\"total\": 51}')")
+    os.utime(oracle, (0, 0))
+    shutil.rmtree(workspace.root / ".snakemake")
+    assert workspace.run() == 0
+    assert {row["correct"] for row in workspace.trials} == {"false"}
+
+
+def test_more_pairs_cases_and_arms_run_only_what_is_new(workspace):
+    workspace.config["block_pairs"] = 4
+    assert workspace.save().run() == 10
+    workspace.study["pairs"] = 6
+    workspace.config["block_pairs"] = 100
+    assert workspace.save().run() == 2
+    workspace.study["arms"]["wrong"] = arm(rows(limit=1), total="{{ r.data.items | length }}")
+    workspace.study["cases"].append({"name": "again", "expect": {"total": 50}})
+    assert workspace.save().run() == 3 * 12
+    verdicts = [(it["candidate"], it["verdict"]) for it in workspace.comparisons]
+    assert verdicts == [("one", "cheaper"), ("wrong", "less_correct")] * 2
+    assert [row["arm"] for row in workspace.trials[:4]] == ["all", "one", "one", "all"]
+
+
+def test_a_changed_plan_source_or_pin_starts_a_new_cohort(workspace):
+    workspace.study["pairs"] = 1
+    workspace.pin(b"first")
+    cohorts = set()
+
+    def new_cohort():
+        assert workspace.save().run() == 2
+        cohorts.add(workspace.comparisons[0]["cohort"])
+        assert len(workspace.receipts) == 2 * len(cohorts)
+
+    new_cohort()
+    workspace.study["arms"]["one"] = arm(rows(limit=2), total=TOTAL)
+    new_cohort()
+    with (workspace.root / "toy.py").open("a") as file:
+        file.write("VERSION = 2\n")
+    new_cohort()
+    workspace.pin(b"second")
+    new_cohort()
+
+
+def test_each_target_builds_alone_and_comes_back(workspace):
+    workspace.pin(b"data")
+    workspace.save()
+    before = snapshot(workspace.root)
+    assert workspace.run("-n") == 0
+    assert snapshot(workspace.root) == before
+
+    targets = {
+        "results/artifacts/input.json": 0,
+        "results/facts/study/table.json": 0,
+        f"results/blocks/{COHORT}/1.json": 10,
+        f"results/grades/{COHORT}.json": 0,
+        f"results/verdicts/{COHORT}.json": 0,
+    }
+    built = {}
+    for target, trials in targets.items():
+        assert not (workspace.root / target).exists()
+        assert workspace.run(target) == trials
+        built[target] = json.loads((workspace.root / target).read_text())
+    for target in targets:
+        (workspace.root / target).unlink()
+    shutil.rmtree(workspace.root / "cache/artifacts")
+    assert workspace.run() == 0
+    assert {it: json.loads((workspace.root / it).read_text()) for it in targets} == built
+    assert (workspace.root / built["results/artifacts/input.json"]["path"]).read_bytes() == b"data"
+
+
+def test_a_failed_run_leaves_no_older_report(workspace):
+    workspace.study["pairs"] = 1
+    workspace.pin(b"data")
+    workspace.save().run()
+    workspace.corpus["input"]["sha256"] = "0" * 64
+    assert workspace.save().run(code=1) == 0
+    assert "does not match its pin" in workspace.last.stderr
+    assert not (workspace.root / "results/summary.json").exists()
