@@ -22,13 +22,14 @@ OPENING = """# Reference: config, corpus and studies
 
 def generated() -> dict[Path, str]:
     """By path in the checkout."""
-    schemas = {
+    schemas: dict[str, Json] = {
         name: {"$schema": DIALECT} | model.model_json_schema()
         for name, model in (WRITTEN | {"receipt": Receipt}).items()
     }
     sections: dict[str, Json] = {}
     for name in WRITTEN:
-        sections |= {schemas[name]["title"]: schemas[name]} | schemas[name]["$defs"]
+        sections[schemas[name]["title"]] = schemas[name]
+        sections |= schemas[name]["$defs"]
     page = [line for title, schema in sections.items() for line in _section(title, schema)]
     return {Path("docs/reference.md"): "\n".join([OPENING, *page])} | {
         Path(f"src/assay/schemas/{name}.json"): json.dumps(schema, indent=1) + "\n"
@@ -62,7 +63,8 @@ def _type(field: Json) -> str:
         return f"list of {_type(field['items'])}"
     if isinstance(inner := field.get("additionalProperties"), dict) and inner:
         return f"mapping to {_type(inner)}"
-    return {"array": "list", "object": "mapping"}.get(kind := field.get("type", "any"), kind)
+    kind: str = field.get("type", "any")
+    return {"array": "list", "object": "mapping"}.get(kind, kind)
 
 
 if __name__ == "__main__":
