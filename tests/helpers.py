@@ -31,6 +31,14 @@ def need(available, reason):
         (pytest.fail if os.environ.get("ASSAY_NO_SKIP") else pytest.skip)(reason)
 
 
+def unprivileged(command):
+    """As `nobody` if we are root, still able to read a Python that lies in root's home."""
+    if os.getuid():
+        return command
+    reader = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *reader, *command]
+
+
 def assay(*arguments, cwd=None, code=0, env=None):
     done = subprocess.run(
         [ASSAY, *map(str, arguments)],

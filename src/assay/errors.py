@@ -1,5 +1,6 @@
 """The error that users see without a traceback, and help in wording it."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -14,3 +15,9 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close := get_close_matches(word.lower(), known, n=1):
         return f"Did you mean '{close[0]}'?"
     return f"Choose from: {', '.join(known)}." if known else "None is declared."
+
+
+def explain(error: AssayError | OSError) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space and run again: no finished trial is lost."
+    return str(error)

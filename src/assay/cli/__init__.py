@@ -6,8 +6,8 @@ import click
 
 from assay.cli.oracle import oracle
 from assay.cli.run import run
-from assay.errors import AssayError
-from assay.jobs.job import explain
+from assay.cli.verify import verify
+from assay.errors import AssayError, explain
 from assay.report.inert import plain
 
 
@@ -22,7 +22,9 @@ class Assay(click.Group):
 
 
 @click.group(
-    cls=Assay, commands=[run, oracle], context_settings={"help_option_names": ["-h", "--help"]}
+    cls=Assay,
+    commands=[run, verify, oracle],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="mcp-assay")
 def main() -> None:

@@ -12,6 +12,7 @@ from assay.grades.difference import difference, show
 from assay.grades.format import ANSWER_GRADES, Grade, GradedTrial, Grades, judge
 from assay.grades.measure import Measured, Unknown, content_metrics, process_metrics
 from assay.grades.plan import replay
+from assay.grades.resources import UNENFORCED, grade_resources
 from assay.grades.schemas import INACTIVE, schema_problems
 from assay.model import Json
 from assay.receipts import store
@@ -48,7 +49,7 @@ class Grader:
         damaged = []
         for entry in ledger.receipts:
             try:
-                trial, reading = self._grade_entry(ledger, entry)
+                trial, reading = self._grade_entry(entry)
             except store.Damaged as error:
                 damaged.append(f"{entry.path}/{store.RECEIPT}: {error}")
             else:
@@ -56,7 +57,9 @@ class Grader:
         names, alike = self.cohort.names, []
         warnings: dict[str, None] = {}
         for pair in pairs.values():
-            for arm, (_, reading) in pair.items():
+            for arm, (trial, reading) in pair.items():
+                if (resources := trial.grades["resources"]).reason.startswith(UNENFORCED):
+                    warnings[f"Resources are unverified: {resources.reason}."] = None
                 warnings |= dict.fromkeys(f"In {arm}, {text}." for text in reading.warnings)
             if len(pair) == 2:
                 (base, first), (candidate, second) = (pair[arm] for arm in names.arms)
@@ -78,21 +81,21 @@ class Grader:
             warnings=list(warnings)[:20],
         )
 
-    def _grade_entry(self, ledger: Ledger, entry: Entry) -> tuple[GradedTrial, Reading]:
+    def _grade_entry(self, entry: Entry) -> tuple[GradedTrial, Reading]:
         if entry.path not in self._graded:
             folder = self.cohort.root / entry.path
-            receipt = store.load(folder)
-            place = ledger.cohort, entry.pair, folder.name
-            if (receipt.cohort, receipt.pair, receipt.arm) != place:
-                raise store.Damaged("it is the receipt of another trial")
-            self._graded[entry.path] = self.grade_trial(folder, receipt, entry.path)
+            self._graded[entry.path] = self.grade_trial(folder, store.load(folder), entry.path)
         return self._graded[entry.path]
 
     def grade_trial(self, folder: Path, receipt: Receipt, path: str) -> tuple[GradedTrial, Reading]:
         # A deterministic server says the same in every trial, so it is read once.
-        said = [it.sha256 or receipt.normalise(it.text or str(it.bytes)) for it in receipt.frames]
+        said = [
+            it.sha256 or receipt.normalise(it.text or str(it.bytes)) for it in receipt.payloads()
+        ]
         key = digest("\0".join([receipt.arm, receipt.status, *said]).encode())
         if key not in self._readings:
+            for payload in receipt.payloads():
+                store.load_payload(folder, payload)
             self._readings[key] = self._read(Transcript(folder, receipt))
         reading = self._readings[key]
         measured = reading.metrics | process_metrics(receipt)
@@ -104,7 +107,7 @@ class Grader:
             ),
             host=receipt.origin.host,
             correct=False if "failed" in results else None if "ungraded" in results else True,
-            grades=reading.grades,
+            grades=reading.grades | {"resources": grade_resources(receipt, self.cohort.limits)},
             metrics={k: None if isinstance(it, Unknown) else it for k, it in measured.items()},
             unknown={k: it for k, it in measured.items() if isinstance(it, Unknown)},
             methods={

@@ -1,18 +1,19 @@
 """The frame round every script."""
 
-import errno
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from assay.errors import AssayError
+from assay.errors import AssayError, explain
+from assay.jobs.lifetime import follow_run
 
 
 @contextmanager
 def job(log: str) -> Iterator[None]:
     """Show and log a fault that the user can fix, with no traceback."""
     try:
+        follow_run()
         Path(log).write_text("")
         yield
     except KeyboardInterrupt:
@@ -22,9 +23,3 @@ def job(log: str) -> Iterator[None]:
         with suppress(OSError):
             Path(log).write_text(f"{message}\n")
         sys.exit(f"Error: {message}")
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Free some space and run again: no finished trial is lost."
-    return str(error)

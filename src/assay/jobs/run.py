@@ -1,8 +1,8 @@
 """One run of the workflow, as the Snakefile sees it."""
 
+import json
 import os
 import sys
-import uuid
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,8 @@ from typing import Any
 from assay.errors import AssayError
 from assay.files import lock
 from assay.jobs.keys import Keys
-from assay.paths import CACHE, RESULTS, RUN
+from assay.jobs.lifetime import lead_jobs
+from assay.paths import CACHE, RESULTS
 from assay.report.summary import closing_words
 from assay.workspace.cohort import Cohort
 from assay.workspace.load import load
@@ -44,7 +45,14 @@ class Run:
 
     def start(self) -> None:
         self._held.enter_context(lock(self.root / CACHE / "run.lock", "this workspace"))
-        os.environ[RUN] = uuid.uuid4().hex
+        lead_jobs()
+        for limits in {json.dumps(it.limits.guard()) for it in self.cohorts.values()} - {"{}"}:
+            from assay.supervisor.supervisor import probe
+
+            method, unenforced = probe(json.loads(limits))
+            if unenforced:
+                names = ", ".join(f"limits.{name}" for name in unenforced)
+                print(f"Warning: this host ({method}) cannot enforce {names}.", file=sys.stderr)
 
     def succeed(self, targets: list[str]) -> None:
         if REPORTS[1] in targets:

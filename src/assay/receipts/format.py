@@ -22,6 +22,9 @@ class Status(StrEnum):
     CRASHED = "crashed"
     TIMED_OUT = "timed_out"
     IGNORED_SIGTERM = "ignored_sigterm"
+    OUT_OF_MEMORY = "out_of_memory"
+    OUT_OF_TASKS = "out_of_tasks"
+    STOPPED_EARLY = "stopped_early"
     STDOUT_FLOOD = "stdout_flood"
     STDERR_FLOOD = "stderr_flood"
     UNTERMINATED_FRAME = "unterminated_frame"
@@ -85,7 +88,15 @@ class Resources(Model):
 
     cpu_seconds: Figure
     peak_bytes: Figure
+    """A cgroup's peak includes page cache. The other methods give resident memory."""
     peak_tasks: Figure
+    out_of_memory: int | None = None
+    """Processes that the kernel killed for memory. Null without a cgroup."""
+    out_of_tasks: int | None = None
+    """Forks that the task ceiling refused. Null without a cgroup."""
+    stopped_early: bool = False
+    unenforced: list[str] = []
+    """Declared limits that this host could not enforce."""
     exit_code: int | None = None
     """Of the first process. Negative for a signal."""
     ended_by: Literal["itself", "SIGTERM", "SIGKILL"] = "itself"
@@ -136,6 +147,9 @@ class Receipt(Names):
     frames: list[Frame] = []
     sha256: str = ""
     """The digest of this file, taken while this value was empty."""
+
+    def payloads(self) -> list[Payload]:
+        return [*self.frames]
 
     def normalise(self, text: str) -> str:
         return text.replace(self.scratch, SCRATCH)

@@ -20,9 +20,10 @@ GREETINGS = ("initialize", "server/discover")
 
 
 class Journal:
-    def __init__(self, trial: Path, secrets: Secrets, opening: Json) -> None:
+    def __init__(self, trial: Path, secrets: Secrets, opening: Json, cgroups: list[str]) -> None:
+        """`cgroups` are the parents of the trial's own, for whoever has to clear up."""
         self._secrets = secrets
-        publish(trial / JOURNAL, _line({"fields": opening}))
+        publish(trial / JOURNAL, _line({"fields": opening, "cgroups": cgroups}))
         self._file = (trial / JOURNAL).open("ab")
 
     def note(self, **fields: Any) -> None:
@@ -42,9 +43,10 @@ class Journal:
         self._file.flush()
 
 
-def opening(trial: Path) -> Json:
-    fields: Json = next(_entries(trial))[0]["fields"]
-    return fields
+def traces(trial: Path) -> tuple[str, list[str]]:
+    """The trial's scratch folder, and the parents of its cgroups."""
+    opening, _ = next(_entries(trial))
+    return opening["fields"]["scratch"], opening["cgroups"]
 
 
 def seal(trial: Path) -> Receipt:

@@ -12,6 +12,7 @@ from assay.model import Json
 from assay.receipts.format import SCHEMA_VERSION, Payload, Receipt
 
 RECEIPT = "receipt.json"
+PARTS = "cohort.json"  # what the fingerprint was made of
 MAX_INLINE = 2048
 
 
@@ -74,6 +75,9 @@ def load(trial: Path) -> Receipt:
         raise Damaged(_why_invalid(data, error)) from None
     if digest(_swap_digest(data, receipt.sha256, "")) != receipt.sha256:
         raise Damaged("it does not match its own digest")
+    named = receipt.cohort, pair_folder(Path(), receipt.pair).name, receipt.arm
+    if named != trial.parts[-3:]:
+        raise Damaged("it is the receipt of another trial")
     return receipt
 
 

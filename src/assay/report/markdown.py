@@ -14,6 +14,7 @@ def report_md(comparisons: Sequence[Comparison]) -> str:
         lines.append(f"- **{it.verdict}**: {markdown(words.sentence(it))}")
         lines += [f"  - {markdown(note)}" for note in words.notes(it)]
     lines += ["", f"{', '.join(ESTIMATES)} are estimates, counted with o200k."]
+    lines += ["A peak_bytes that comes from a cgroup includes page cache."]
     for it in comparisons:
         lines += _details(it)
     return "\n".join(lines) + "\n"

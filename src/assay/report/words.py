@@ -65,4 +65,9 @@ def sentence(it: Comparison) -> str:
 
 
 def notes(it: Comparison) -> list[str]:
-    return ([it.stopped] if it.stopped else []) + it.warnings
+    if it.stopped:
+        return [it.stopped, *it.warnings]
+    replaced = [f"Pair {each.pair} was {each.reason}." for each in it.excluded if each.replaced]
+    if len(replaced) > 3:
+        replaced = [f"{len(replaced)} pairs were replaced, and count against neither arm."]
+    return replaced + it.warnings

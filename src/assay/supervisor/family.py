@@ -1,6 +1,10 @@
-"""A family of processes, followed with a subreaper, `wait4` and psutil. Runs in the keeper."""
+"""A family of processes, its limits and its counters. Runs in the keeper.
+
+A cgroup gives final figures. Without one they come from a subreaper, `wait4` and psutil.
+"""
 
 import ctypes
+import math
 import os
 import signal
 import subprocess
@@ -9,6 +13,9 @@ from contextlib import suppress
 from typing import Any
 
 import psutil
+
+from assay.supervisor import cgroups
+from assay.supervisor.cgroups import Cgroup
 
 PR_SET_CHILD_SUBREAPER = 36
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
@@ -24,13 +31,37 @@ def figure(value: float, method: str, state: str) -> dict[str, Any]:
 
 
 class Family:
-    def __init__(self, adopts: bool) -> None:
-        self.adopts = adopts
+    def __init__(self, adopts: bool, cgroup: Cgroup | None, limits: dict[str, Any]) -> None:
+        self.adopts, self.cgroup, self.limits = adopts, cgroup, limits
+        self.unenforced = [name for name in limits if not self._enforce(name)]
+        self.fallback = "subreaper" if adopts else "wait4"
+        self.stopped_early = False
         self.leaders: list[subprocess.Popen[bytes]] = []
         self._seen: dict[psutil.Process, float] = {}  # with their CPU seconds
         self._cpu = 0.0
         self._peak_bytes = 0
         self._peak_tasks = 1
+
+    def _enforce(self, name: str) -> bool:
+        cgroup, value = self.cgroup, self.limits[name]
+        match name:
+            case "cpus":
+                return hasattr(os, "sched_setaffinity")
+            case "memory_bytes":
+                return bool(cgroup and cgroup.limit_memory(value))
+            case "tasks":
+                return bool(cgroup and cgroup.limit_tasks(value))
+            case "swap":
+                forbidden = cgroup and cgroup.forbid_swap(self.limits.get("memory_bytes"))
+                return forbidden or not psutil.swap_memory().total
+        return True  # the early stop, which `sample` keeps
+
+    def _enter(self) -> None:
+        """Runs in the child, between fork and exec."""
+        if self.cgroup:
+            self.cgroup.join()
+        if sys.platform == "linux" and "cpus" in self.limits:
+            os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-self.limits["cpus"] :])
 
     def spawn(self, argv: list[str], env: dict[str, str], cwd: str, fds: list[int]) -> None:
         stdin, stdout, stderr = fds
@@ -43,6 +74,7 @@ class Family:
                 stdout=stdout,
                 stderr=stderr,
                 start_new_session=True,
+                preexec_fn=self._enter,
             )
         )
 
@@ -70,6 +102,18 @@ class Family:
         return strays | set(psutil.Process().children(recursive=True))
 
     def sample(self) -> None:
+        memory = self._counted("bytes")
+        if self._counted("peak_bytes") is None or self._counted("peak_tasks") is None:
+            resident = self._sample_members()
+            memory = memory or resident
+        if memory and memory >= self.limits.get("stop_bytes", math.inf):
+            self.stopped_early = True
+            self.kill()
+
+    def _counted(self, name: str) -> float | None:
+        return self.cgroup.read(name) if self.cgroup else None
+
+    def _sample_members(self) -> int:
         memory = tasks = 0
         for member in self.members():
             with suppress(psutil.Error), member.oneshot():
@@ -78,6 +122,7 @@ class Family:
                 tasks += member.num_threads()
         self._peak_bytes = max(self._peak_bytes, memory)
         self._peak_tasks = max(self._peak_tasks, tasks)
+        return memory
 
     def signal_leaders(self, number: signal.Signals) -> None:
         for leader in self.running():
@@ -86,18 +131,34 @@ class Family:
 
     def kill(self) -> None:
         self.signal_leaders(signal.SIGKILL)
+        if self.cgroup:
+            cgroups.kill(self.cgroup.folders)
         for member in self.members():
             with suppress(psutil.Error):
                 member.kill()
 
     def counters(self) -> dict[str, Any]:
-        method = "subreaper" if self.adopts else "wait4"
+        method = self.fallback
         # wait4 misses the children of a parent that ignores SIGCHLD. Samples may have seen them.
         sampled = sum(self._seen.values())
         final = self.adopts and sampled <= self._cpu
         cpu = round(max(self._cpu, sampled), 6)
-        return {
+        figures = {
             "cpu_seconds": figure(cpu, method, "final" if final else "sampled"),
             "peak_bytes": figure(self._peak_bytes, method, "sampled"),
             "peak_tasks": figure(self._peak_tasks, method, "sampled"),
         }
+        for name in figures:
+            if self.cgroup and (value := self.cgroup.read(name)) is not None:
+                figures[name] = figure(round(value, 6), self.cgroup.method, "final")
+        events = {name: self._counted(name) for name in ("out_of_memory", "out_of_tasks")}
+        return {
+            **figures,
+            **events,
+            "stopped_early": self.stopped_early,
+            "unenforced": self.unenforced,
+        }
+
+    def release(self) -> None:
+        if self.cgroup:
+            cgroups.remove(self.cgroup.folders)

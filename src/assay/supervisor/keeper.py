@@ -10,14 +10,16 @@ import os
 import select
 import signal
 import socket
+import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from assay.supervisor import cgroups
 from assay.supervisor.family import Family, adopt_orphans
-from assay.supervisor.scratch import remove_scratch
+from assay.supervisor.scratch import cgroups_of, kill_strays, remove_scratch
 
 SAMPLE_SECONDS = 0.1
 EXIT_SECONDS = 1.0  # to leave once stdin has closed
@@ -25,10 +27,11 @@ TERM_SECONDS = 2.0  # to leave after SIGTERM
 
 
 class Keeper:
-    def __init__(self, channel: socket.socket) -> None:
+    def __init__(self, channel: socket.socket, setting: str | None) -> None:
         self.channel = channel
         self.adopts = adopt_orphans()
-        self.family = Family(self.adopts)
+        self.kind, self.parents = cgroups.parents(setting)
+        self.family = Family(self.adopts, None, {})
         self.scratch: str | None = None
         self.wakeups, alarm = os.pipe()
         os.set_blocking(alarm, False)
@@ -38,15 +41,20 @@ class Keeper:
 
     def serve(self) -> None:
         try:
+            method = self.kind.method if self.kind else self.family.fallback
+            self.send({"method": method, "parents": list(map(str, self.parents))})
             while request := self.receive():
                 order, fds = request
-                reply = getattr(self, order.pop("do"))(**order, **({"fds": fds} if fds else {}))
-                self.channel.sendall(json.dumps(reply).encode() + b"\n")
+                self.send(getattr(self, order.pop("do"))(**order, **({"fds": fds} if fds else {})))
         finally:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self.finish()
+            self.family.release()
             if self.scratch:
                 remove_scratch(self.scratch)
+
+    def send(self, reply: dict[str, Any]) -> None:
+        self.channel.sendall(json.dumps(reply).encode() + b"\n")
 
     def receive(self) -> tuple[dict[str, Any], list[int]] | None:
         due = time.monotonic() + SAMPLE_SECONDS
@@ -76,9 +84,11 @@ class Keeper:
         while busy() and (left := deadline - time.monotonic()) > 0:
             self.pause(left)
 
-    def begin(self, scratch: str) -> dict[str, Any]:
-        self.scratch, self.family = scratch, Family(self.adopts)
-        return {}
+    def begin(self, scratch: str, limits: dict[str, Any]) -> dict[str, Any]:
+        self.scratch = scratch
+        cgroup = self.kind(cgroups_of(scratch, self.parents)) if self.kind else None
+        self.family = Family(self.adopts, cgroup, limits)
+        return {"unenforced": self.family.unenforced}
 
     def spawn(
         self, argv: list[str], env: dict[str, str], cwd: str, fds: list[int]
@@ -87,7 +97,7 @@ class Keeper:
             self.family.spawn(argv, env, cwd, fds)
         except OSError as error:
             return {"error": error.strerror}
-        except ValueError as error:
+        except (ValueError, subprocess.SubprocessError) as error:
             return {"error": str(error)}
         finally:
             for fd in fds:
@@ -105,22 +115,27 @@ class Keeper:
         if family.running():
             ended_by = "SIGKILL"
         self.finish()
-        self.family = Family(self.adopts)
-        if not family.leaders:
-            return {}
-        return family.counters() | {
-            "exit_code": family.leaders[-1].returncode,
-            "ended_by": ended_by,
-        }
+        ending = (
+            {"exit_code": family.leaders[-1].returncode, "ended_by": ended_by}
+            if family.leaders
+            else {}
+        )
+        resources = ending and family.counters() | ending
+        family.release()
+        self.family = Family(self.adopts, None, {})
+        return resources
 
     def finish(self) -> None:
-        if not self.adopts:
+        if not self.adopts and self.scratch:
             self.family.kill()
+            kill_strays(self.scratch)
         while self.family.reap():
             self.family.kill()
             self.pause(0.05)
 
 
 if __name__ == "__main__":
+    descriptor, setting = int(sys.argv[1]), sys.argv[2]
     with suppress(ConnectionError):  # the harness died
-        Keeper(socket.socket(fileno=int(sys.argv[1]))).serve()
+        parent = cgroups.claim_scope() if setting == "scope" else setting
+        Keeper(socket.socket(fileno=descriptor), parent).serve()

@@ -1,12 +1,19 @@
-"""A trial's scratch folder. Its path has a fixed length, so that byte counts do not vary."""
+"""A trial's scratch folder, whose name also marks its cgroups and its processes."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from assay.supervisor import cgroups
 
 
 def name_scratch() -> str:
+    """The length is fixed, so that byte counts do not vary."""
     return f"{os.path.realpath(tempfile.gettempdir())}/assay-{os.urandom(4).hex()}"
 
 
@@ -19,3 +26,22 @@ def remove_scratch(scratch: str) -> None:
                     with suppress(OSError):
                         os.chmod(path, 0o700)
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def cgroups_of(scratch: str, parents: Iterable[Path | str]) -> list[Path]:
+    return [Path(parent, os.path.basename(scratch)) for parent in parents]
+
+
+def kill_strays(scratch: str) -> None:
+    """End the processes that still carry the trial's private HOME."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.environ().get("HOME") == f"{scratch}/home":
+                process.kill()
+
+
+def sweep(scratch: str, parents: Iterable[str]) -> None:
+    """Clear up after a trial whose keeper was killed as well."""
+    cgroups.remove(cgroups_of(scratch, parents))
+    kill_strays(scratch)
+    remove_scratch(scratch)

@@ -5,14 +5,23 @@ import os
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import anyio
 
 from assay.errors import AssayError
 from assay.model import Json
+from assay.supervisor import cgroups
 from assay.supervisor.pipes import Pipe
+from assay.supervisor.scratch import name_scratch
+
+KEEPER = "assay.supervisor.keeper"
+KEEPER_NEEDS = ("PATH", "HOME", "PYTHONPATH", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
+SCOPE = ["systemd-run", "--user", "--scope", "--quiet", "--collect", "--property=Delegate=yes"]
+V2_ROOT = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -39,18 +48,20 @@ class Supervisor:
 
     def __init__(self) -> None:
         self._channel, theirs = socket.socketpair()
+        launcher, setting = _placement()
         with theirs:
             self._keeper = subprocess.Popen(
-                [sys.executable, "-P", "-m", "assay.supervisor.keeper", str(theirs.fileno())],
+                [*launcher, sys.executable, "-P", "-m", KEEPER, str(theirs.fileno()), setting],
                 # It holds no secret, and no signal meant for the run reaches it.
-                env={
-                    name: os.environ[name] for name in ("HOME", "PYTHONPATH") if name in os.environ
-                },
+                env={name: os.environ[name] for name in KEEPER_NEEDS if name in os.environ},
                 start_new_session=True,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
             )
+        greeting = self._receive()
+        self.method: str = greeting["method"]
+        self.parents: list[str] = greeting["parents"]  # of the cgroups that it makes
 
     def __enter__(self) -> Self:
         return self
@@ -59,8 +70,12 @@ class Supervisor:
         self._channel.close()
         self._keeper.wait()
 
-    async def begin(self, scratch: str) -> None:
-        await self._ask("begin", scratch=scratch)
+    async def begin(self, scratch: str, limits: Json) -> list[str]:
+        """Returns the limits that cannot be enforced here."""
+        unenforced: list[str] = (await self._ask("begin", scratch=scratch, limits=limits))[
+            "unenforced"
+        ]
+        return unenforced
 
     async def spawn(self, launch: Launch) -> Process:
         (reads, stdin), (stdout, writes), (stderr, logs) = os.pipe(), os.pipe(), os.pipe()
@@ -83,12 +98,42 @@ class Supervisor:
 
     async def _ask(self, do: str, fds: list[int] | None = None, **fields: Any) -> Json:
         request = json.dumps({"do": do, **fields}).encode() + b"\n"
-        try:
+        with suppress(ConnectionError):
             sent = socket.send_fds(self._channel, [request], fds) if fds else 0
             if request[sent:]:
                 self._channel.sendall(request[sent:])
-            await anyio.wait_readable(self._channel)
+        await anyio.wait_readable(self._channel)
+        return self._receive()
+
+    def _receive(self) -> Json:
+        try:
             reply: Json = json.loads(self._channel.recv(2**16))
         except (ConnectionError, ValueError):
             raise AssayError("The trial's supervisor was killed. Run again to continue.") from None
         return reply
+
+
+def _placement() -> tuple[list[str], str]:
+    """What to start the keeper through, and where it is to make cgroups."""
+    setting = os.environ.get(cgroups.SETTING, "")
+    if "SLURM_JOB_ID" in os.environ:  # stay inside the job's own cgroup
+        return [], "none" if setting == "none" else ""
+    if (
+        not setting
+        and not cgroups.parents(None)[0]
+        and cgroups.offers_v2(V2_ROOT, "cgroup.controllers")
+    ):
+        with suppress(OSError, subprocess.SubprocessError):
+            subprocess.run([*SCOPE, "true"], check=True, capture_output=True, timeout=10)
+            return SCOPE, "scope"
+    return [], setting
+
+
+def probe(limits: Json) -> tuple[str, list[str]]:
+    """This host's method, and the limits that it cannot enforce."""
+
+    async def ask(supervisor: Supervisor) -> list[str]:
+        return await supervisor.begin(name_scratch(), limits)
+
+    with Supervisor() as supervisor:
+        return supervisor.method, anyio.run(ask, supervisor)

@@ -14,12 +14,13 @@ from assay.errors import AssayError
 from assay.files import lock, publish
 from assay.paths import RECEIPTS, RUN
 from assay.receipts import store
-from assay.receipts.journal import JOURNAL, opening, seal
+from assay.receipts.journal import JOURNAL, seal, traces
 from assay.receipts.ledger import Ledger, entries
 from assay.runtimes.runtime import Runtime, freeze
-from assay.supervisor.scratch import remove_scratch
+from assay.supervisor.scratch import sweep
 from assay.supervisor.supervisor import Supervisor
 from assay.trials.fingerprint import fingerprint, parts
+from assay.trials.host import wait_for_host
 from assay.workspace.cohort import Cohort
 
 
@@ -84,6 +85,8 @@ class Pairs(ExitStack):
     def _run(self, number: int, order: list[str]) -> None:
         from assay.trials.trial import Trial  # the SDK is slow to import, and reruns never need it
 
+        if busy := wait_for_host(self.cohort.limits):
+            return self._halt(busy)
         self._check_runtimes()
         for position, arm in enumerate(order, 1):
             trial = Trial(
@@ -100,11 +103,11 @@ class Pairs(ExitStack):
                 self._started.add(arm)
             if not receipt.counted:
                 server = self.cohort.study.arms[arm].server
-                self._halt(
+                return self._halt(
                     f"The server '{server}' has never started ({receipt.status}). {receipt.detail} "
                     "Fix that and run again."
                 )
-                return
+        return None
 
     def _halt(self, reason: str) -> None:
         with suppress(FileExistsError):
@@ -136,7 +139,7 @@ class Pairs(ExitStack):
         runtimes = {arm: runtime.model_dump() for arm, runtime in self.runtimes.items()}
         with suppress(FileExistsError):
             record = {"parts": self.parts, "runtimes": runtimes}
-            publish(self.folder / "cohort.json", json.dumps(record, indent=1).encode())
+            publish(self.folder / store.PARTS, json.dumps(record, indent=1).encode())
 
     @cached_property
     def _artifact(self) -> Path | None:
@@ -156,6 +159,6 @@ def _recover(trial: Path) -> bool:
         return True
     if not (trial / JOURNAL).exists():
         return False
-    remove_scratch(opening(trial)["scratch"])
+    sweep(*traces(trial))
     seal(trial)
     return True

@@ -1,10 +1,14 @@
 """One trial, from an empty folder to a receipt."""
 
+import errno
+import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import anyio
 
+from assay.errors import AssayError
 from assay.files import digest_file
 from assay.model import Json
 from assay.receipts.format import Receipt, Status
@@ -42,10 +46,10 @@ class Trial:
         launch = server_launch(cohort, cohort.servers[self.arm], self.runtime, scratch, secrets)
         opening = cohort.names.model_dump() | labels | {"arm": self.arm, "scratch": scratch}
         opening |= {"origin": origin(), "artifact": pin and {"before": pin.sha256}}
-        journal = Journal(folder, secrets, opening)
+        journal = Journal(folder, secrets, opening, self.supervisor.parents)
         try:
             anyio.run(self._attempt, scratch, launch, journal, secrets)
-        except* OSError as group:  # such as a full disk
+        except BaseExceptionGroup as group:  # such as a full disk, met in one of the readers
             raise _first(group) from None
         finally:
             remove_scratch(scratch)
@@ -56,9 +60,11 @@ class Trial:
         self, scratch: str, launch: Launch, journal: Journal, secrets: Secrets
     ) -> None:
         cohort, limits, outcome = self.cohort, self.cohort.limits, Outcome()
-        await self.supervisor.begin(scratch)
+        await self.supervisor.begin(scratch, limits.guard())
         copy = furnish(scratch, cohort, self.artifact)
-        before = copy and digest_file(copy)
+        before = digest_file(copy) if copy else None
+        if cohort.artifact and before != cohort.artifact.sha256:
+            raise AssayError(f"The cached '{cohort.case.artifact}' has changed. Run again.")
         recorder = Recorder(journal, outcome, limits.max_reply_bytes)
         stderr = Tail("stderr", journal, secrets, outcome)
         async with anyio.create_task_group() as readers:
@@ -83,6 +89,8 @@ class Trial:
             journal.note(artifact={"before": before, "after": after})
             if after != before:
                 outcome.fail(Status.ARTIFACT_CHANGED, "The server changed or removed its input.")
+        if outcome.failed and shutil.disk_usage(os.path.dirname(scratch)).free < 2**20:
+            raise OSError(errno.ENOSPC, "disk full")  # not the server's fault
         journal.note(
             status=outcome.status,
             detail=outcome.detail,
@@ -94,6 +102,12 @@ class Trial:
 
 # With any other status the server is misbehaving, and waiting for it to leave gains nothing.
 PATIENT = (Status.COMPLETED, Status.CRASHED, Status.EXITED_AT_START, Status.PLAN_FAILED)
+
+LIMIT_EVENTS = {
+    Status.OUT_OF_TASKS: "The server reached limits.tasks.",
+    Status.OUT_OF_MEMORY: "The kernel killed a process of the server for lack of memory.",
+    Status.STOPPED_EARLY: "The server reached limits.stop_bytes.",
+}
 
 
 def _timeout(server: StdioServer) -> tuple[Status, str]:
@@ -110,6 +124,10 @@ def _explain(outcome: Outcome, resources: Json, stderr: Tail) -> None:
     if outcome.status in (Status.CRASHED, Status.EXITED_AT_START):
         said = f" Its last line on stderr: {stderr.last_line}" if stderr.last_line else ""
         outcome.detail = f"The server exited with code {resources['exit_code']}.{said}"
+    # A limit is the cause of whatever else then went wrong.
+    for status, detail in LIMIT_EVENTS.items():
+        if resources[status]:
+            outcome.status, outcome.detail = status, detail
     if resources["ended_by"] == "SIGKILL":
         outcome.fail(Status.IGNORED_SIGTERM, "The server ignored the end of input and SIGTERM.")
 

@@ -20,6 +20,7 @@ class Arm(Model):
 class Excluded(Model):
     pair: int | str
     reason: str
+    replaced: bool
     baseline_cost: float | None
     candidate_cost: float | None
 
@@ -64,6 +65,7 @@ def compare(names: Names, pairs: Sequence[Pair], voids: Sequence[Void], rule: Ru
             Excluded(
                 pair=pair.number,
                 reason=why,
+                replaced=isinstance(pair, Void) and pair.replaced,
                 baseline_cost=pair.baseline and pair.baseline.metrics.get(rule.metric),
                 candidate_cost=pair.candidate and pair.candidate.metrics.get(rule.metric),
             )

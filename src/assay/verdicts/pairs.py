@@ -31,6 +31,7 @@ class Void:
     reason: str
     baseline: Result | None
     candidate: Result | None
+    replaced: bool = True
 
 
 def pair_up(grades: Grades) -> tuple[list[Pair], list[Void]]:
@@ -40,11 +41,11 @@ def pair_up(grades: Grades) -> tuple[list[Pair], list[Void]]:
     pairs, voids = [], []
     for number, trials in by_pair.items():
         baseline, candidate = (_result(trials[it]) if it in trials else None for it in grades.arms)
-        uncounted = [f"{it.arm} was {it.fault}" for it in trials.values() if not it.counted]
+        uncounted = [f"{it.arm} ended as {it.status}" for it in trials.values() if not it.counted]
         if baseline and candidate and not uncounted:
             pairs.append(Pair(number, baseline, candidate))
         elif any(f"/pair-{number:04d}/" in line for line in grades.damaged):
-            voids.append(Void(number, "a receipt is damaged", baseline, candidate))
+            voids.append(Void(number, "a receipt is damaged", baseline, candidate, replaced=False))
         else:
             cause = uncounted[0] if uncounted else "the run was interrupted between its trials"
             voids.append(Void(number, f"replaced, because {cause}", baseline, candidate))

@@ -6,7 +6,7 @@ from typing import Any
 
 from assay.metrics import kind_of
 from assay.model import Json, Model
-from assay.workspace.config import Limits, Server
+from assay.workspace.config import HOST_CHECKS, Limits, Server
 from assay.workspace.pins import Artifact
 from assay.workspace.study import Case, Study
 
@@ -68,7 +68,7 @@ class Cohort:
             "artifact": self.artifact and [self.artifact.sha256, self.artifact_name],
             "params": self.case.params,
             "driver": self.names.driver,
-            "limits": self.limits.declared(),
+            "limits": self.limits.declared(*HOST_CHECKS),
         }
         for role, name in zip(("baseline", "candidate"), self.names.arms, strict=True):
             arm = self.study.arms[name]

@@ -2,12 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from assay.model import Model
-from assay.workspace.fields import Name, matching
+from assay.model import Json, Model
+from assay.workspace.fields import Name, Size, matching
 
 Package = Annotated[str, matching(r"[^-].*", "a package's name does not start with a dash")]
+
+
+GUARD = ("cpus", "memory_bytes", "stop_bytes", "swap", "tasks")
+HOST_CHECKS = ("min_free_bytes", "max_load", "wait_seconds")  # they change no measurement
 
 
 class Install(Model):
@@ -52,8 +56,29 @@ class Limits(Model):
 
     seconds: PositiveFloat = 60
     """The time limit, from the server's start."""
-    max_reply_bytes: PositiveInt = 64 * 2**20
+    max_reply_bytes: Size = 64 * 2**20
     """A larger reply is counted, never parsed, and ends the trial."""
+    cpus: PositiveInt | None = None
+    """How many CPUs the server may run on."""
+    memory_bytes: Size | None = None
+    """The hard limit of the server and its children, such as `4 GiB`."""
+    stop_bytes: Size | None = None
+    """End the trial when a sample of their memory reaches this."""
+    swap: bool = True
+    """`false` keeps them out of swap."""
+    tasks: PositiveInt | None = None
+    """The most processes and threads that they may have."""
+    min_free_bytes: Size | None = None
+    """Start a pair only when the host has this much memory available."""
+    max_load: PositiveFloat | None = None
+    """Start a pair only when the one-minute load per CPU is at most this."""
+    wait_seconds: NonNegativeFloat = 120
+    """How long to wait for such a host, before the cohort stops."""
+
+    def guard(self) -> Json:
+        """Those that the supervisor enforces, in the order that the kernel needs."""
+        declared = self.declared()
+        return {name: declared[name] for name in GUARD if name in declared}
 
 
 class Config(Model):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter
 
 
 def matching(pattern: str, advice: str) -> AfterValidator:
@@ -25,6 +25,15 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+def _size(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    # ByteSize alone would read the start of "4,096 MiB" as 4 bytes.
+    if not re.fullmatch(r"\d+(\.\d+)? *([kmgt]i?)?b?", value, re.IGNORECASE):
+        raise ValueError("write a size as a number of bytes, or like '4 GiB'.")
+    return int(TypeAdapter(ByteSize).validate_python(re.sub(r"(?i)(?<=[kmgti])$", "b", value)))
+
+
 def _regex(text: str) -> str:
     try:
         re.compile(text)
@@ -42,3 +51,4 @@ Sha256 = Annotated[str, AnyCase, matching("[0-9a-f]{64}", "a SHA-256 has 64 hex 
 Function = Annotated[str, matching(r".+\.py:\w+", "write it as file.py:function")]
 Regex = Annotated[str, AfterValidator(_regex)]
 Command = Annotated[list[str], Field(min_length=1)]
+Size = Annotated[int, Field(gt=0), BeforeValidator(_size, json_schema_input_type=int | str)]

@@ -1,0 +1,25 @@
+"""`assay verify`."""
+
+import click
+
+
+@click.command()
+def verify() -> None:
+    """Check every receipt and its files against their digests and schema.
+
+    Example: assay verify
+    """
+    from assay.errors import AssayError
+    from assay.paths import RECEIPTS
+    from assay.receipts import verify as receipts
+    from assay.report.inert import plain
+
+    checked = list(receipts.verify(RECEIPTS))
+    if not checked:
+        raise AssayError("There are no receipts here. Change to a workspace that has been run.")
+    damaged = [f"{file}: {problem}" for file, problem in checked if problem]
+    for line in damaged:
+        click.echo(plain(line))
+    click.echo(f"{len(checked) - len(damaged):,} sound, {len(damaged):,} damaged.")
+    if damaged:
+        raise AssayError("Reports leave damaged receipts out. Restore them, or raise `pairs`.")

@@ -1,0 +1,42 @@
+"""Checks all that is in `receipts/` against its digests and its schema."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from assay.files import digest_json
+from assay.receipts import store
+from assay.receipts.journal import JOURNAL
+
+
+def verify(receipts: Path) -> Iterator[tuple[Path, str | None]]:
+    """Each file that was checked, and what is wrong with it."""
+    for cohort in sorted({pair.parent for pair in receipts.glob("*/*/*/*/*/pair-*")}):
+        trials = sorted(it for it in cohort.glob("pair-*/*") if it.is_dir())
+        sound: set[str | None] = set()
+        for trial in trials:
+            if (trial / store.RECEIPT).exists():
+                yield trial / store.RECEIPT, _check_trial(trial, sound)
+            elif not (trial / JOURNAL).exists() and not any(trial.glob(".draft-*")):
+                yield trial / store.RECEIPT, "it is missing"
+        if trials and (problem := _check_parts(cohort)):
+            yield cohort / store.PARTS, problem
+
+
+def _check_trial(trial: Path, sound: set[str | None]) -> str | None:
+    try:
+        for payload in store.load(trial).payloads():
+            if payload.sha256 not in sound:
+                store.load_payload(trial, payload)
+                sound.add(payload.sha256)
+    except store.Damaged as error:
+        return str(error)
+    return None
+
+
+def _check_parts(cohort: Path) -> str | None:
+    try:
+        parts = json.loads((cohort / store.PARTS).read_bytes())["parts"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return "it is missing or unreadable"
+    return None if digest_json(parts).startswith(cohort.name) else "it is not of this cohort"

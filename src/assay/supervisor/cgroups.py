@@ -1,0 +1,169 @@
+"""Child cgroups, v1 and v2: where we may make one, its limits, and its counters."""
+
+import os
+import signal
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+# A delegated v2 cgroup to make children in, or "none" to use no cgroup.
+SETTING = "ASSAY_CGROUP"
+V1_CONTROLLERS = ("memory", "cpuacct", "pids")
+V2_CONTROLLERS = {"memory", "pids"}
+
+
+class Cgroup(ABC):
+    method: str
+    # By name: the file, the key in it if it has several, and the factor to our unit.
+    counters: dict[str, tuple[str, str | None, float]]
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        self.folders = list(folders)
+        for folder in self.folders:
+            folder.mkdir()
+
+    def join(self) -> None:
+        """Runs in the child, between fork and exec."""
+        for folder in self.folders:
+            (folder / "cgroup.procs").write_text("0")
+
+    def read(self, name: str) -> float | None:
+        """None if this kernel lacks the counter."""
+        file, key, factor = self.counters[name]
+        if (path := self._find(file)) is None:
+            return None
+        words = path.read_text().split()
+        value = dict(zip(words[::2], words[1::2], strict=True)).get(key) if key else words[0]
+        return None if value is None else int(value) * factor
+
+    @abstractmethod
+    def limit_memory(self, size: int) -> bool: ...
+
+    @abstractmethod
+    def forbid_swap(self, memory: int | None) -> bool: ...
+
+    def limit_tasks(self, count: int) -> bool:
+        return self._write("pids.max", count)
+
+    def _find(self, file: str) -> Path | None:
+        return next((it / file for it in self.folders if (it / file).exists()), None)
+
+    def _write(self, file: str, value: int) -> bool:
+        with suppress(OSError):
+            if path := self._find(file):
+                return bool(path.write_text(str(value)))
+        return False
+
+
+class V1(Cgroup):
+    method = "cgroup-v1"
+    counters = {
+        "cpu_seconds": ("cpuacct.usage", None, 1e-9),
+        "bytes": ("memory.usage_in_bytes", None, 1),
+        "peak_bytes": ("memory.max_usage_in_bytes", None, 1),
+        "peak_tasks": ("pids.peak", None, 1),
+        "out_of_memory": ("memory.oom_control", "oom_kill", 1),
+        "out_of_tasks": ("pids.events", "max", 1),
+    }
+
+    def limit_memory(self, size: int) -> bool:
+        return self._write("memory.limit_in_bytes", size)
+
+    def forbid_swap(self, memory: int | None) -> bool:
+        # v1 can only cap memory and swap together.
+        return memory is not None and self._write("memory.memsw.limit_in_bytes", memory)
+
+
+class V2(Cgroup):
+    method = "cgroup-v2"
+    counters = {
+        "cpu_seconds": ("cpu.stat", "usage_usec", 1e-6),
+        "bytes": ("memory.current", None, 1),
+        "peak_bytes": ("memory.peak", None, 1),
+        "peak_tasks": ("pids.peak", None, 1),
+        "out_of_memory": ("memory.events", "oom_kill", 1),
+        "out_of_tasks": ("pids.events", "max", 1),
+    }
+
+    def limit_memory(self, size: int) -> bool:
+        return self._write("memory.max", size)
+
+    def forbid_swap(self, memory: int | None) -> bool:
+        return self._write("memory.swap.max", 0)
+
+
+def own() -> dict[str, Path]:
+    """This process's cgroups by controller. The v2 one is under the empty name."""
+    found: dict[str, Path] = {}
+    with suppress(FileNotFoundError):
+        rows = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
+        paths = {name: Path(path) for _, names, path in rows for name in names.split(",")}
+        for line in Path("/proc/self/mountinfo").read_text().splitlines():
+            mount, _, filesystem = line.partition(" - ")
+            (top, point), (kind, *_, options) = mount.split()[3:5], filesystem.split()
+            for name in {"cgroup": options.split(","), "cgroup2": [""]}.get(kind, []):
+                if name in paths and paths[name].is_relative_to(top):
+                    found[name] = point / paths[name].relative_to(top)
+    return found
+
+
+def offers_v2(folder: Path | None, file: str = "cgroup.subtree_control") -> bool:
+    with suppress(OSError):
+        return bool(folder and set((folder / file).read_text().split()) >= V2_CONTROLLERS)
+    return False
+
+
+def parents(setting: str | None) -> tuple[type[Cgroup] | None, list[Path]]:
+    """Where children can be made, without changing any cgroup that exists."""
+    if setting == "none":
+        return None, []
+    ours = own()
+    unified = Path(setting) if setting else ours.get("")
+    if unified and offers_v2(unified) and os.access(unified / "cgroup.procs", os.W_OK):
+        return V2, [unified]
+    folders = [ours[name] for name in V1_CONTROLLERS if name in ours]
+    if len(folders) == len(V1_CONTROLLERS) and all(os.access(it, os.W_OK) for it in folders):
+        return V1, list(dict.fromkeys(folders))
+    return None, []
+
+
+def claim_scope() -> str | None:
+    """In a scope that systemd made for this process alone: step aside to allow children."""
+    with suppress(OSError, KeyError):
+        scope = own()[""]
+        (scope / "keeper").mkdir()
+        (scope / "keeper" / "cgroup.procs").write_text("0")
+        (scope / "cgroup.subtree_control").write_text("+memory +pids")
+        return str(scope)
+    return None
+
+
+def kill(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            if (folder / "pids.max").exists():
+                (folder / "pids.max").write_text("0")  # nothing can fork away meanwhile
+        for procs in folder.rglob("cgroup.procs"):
+            with suppress(OSError):
+                for pid in map(int, procs.read_text().split()):
+                    with suppress(ProcessLookupError):
+                        if pid:  # 0 stands for a process of another namespace
+                            os.kill(pid, signal.SIGKILL)
+
+
+def remove(folders: Iterable[Path]) -> None:
+    for folder in folders:
+        for _ in range(500):
+            try:
+                folder.rmdir()
+                break
+            except FileNotFoundError:
+                break
+            except OSError:  # it still has a process, or a child that the server made
+                kill([folder])
+                for child, _, _ in os.walk(folder, topdown=False):
+                    with suppress(OSError):
+                        os.rmdir(child)
+                time.sleep(0.01)
