@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -12,6 +14,8 @@ from pathlib import Path
 SETTING = "ASSAY_CGROUP"
 V1_CONTROLLERS = ("memory", "cpuacct", "pids")
 V2_CONTROLLERS = {"memory", "pids"}
+KILL_ROUNDS = 10
+JOIN = "import sys\nfor it in sys.argv[1:]: open(it, 'wb', 0).write(b'0')"
 
 
 class Cgroup(ABC):
@@ -121,12 +125,29 @@ def parents(setting: str | None) -> tuple[type[Cgroup] | None, list[Path]]:
         return None, []
     ours = own()
     unified = Path(setting) if setting else ours.get("")
-    if unified and offers_v2(unified) and os.access(unified / "cgroup.procs", os.W_OK):
+    if unified and offers_v2(unified) and _can_join_children([unified]):
         return V2, [unified]
-    folders = [ours[name] for name in V1_CONTROLLERS if name in ours]
-    if len(folders) == len(V1_CONTROLLERS) and all(os.access(it, os.W_OK) for it in folders):
-        return V1, list(dict.fromkeys(folders))
+    if all(name in ours for name in V1_CONTROLLERS):
+        folders = list(dict.fromkeys(ours[name] for name in V1_CONTROLLERS))
+        if _can_join_children(folders):
+            return V1, folders
     return None, []
+
+
+def _can_join_children(folders: list[Path]) -> bool:
+    """Try it. File modes do not tell: v2 refuses a move from outside a delegated tree."""
+    children = [it / f"assay-probe-{os.urandom(4).hex()}" for it in folders]
+    made = []
+    try:
+        for child in children:
+            child.mkdir()
+            made.append(child)
+        argv = [sys.executable, "-I", "-S", "-c", JOIN, *(f"{it}/cgroup.procs" for it in made)]
+        return not subprocess.run(argv, check=False, capture_output=True).returncode
+    except OSError:
+        return False
+    finally:
+        remove(made)
 
 
 def claim_scope() -> str | None:
@@ -143,14 +164,29 @@ def claim_scope() -> str | None:
 def kill(folders: Iterable[Path]) -> None:
     for folder in folders:
         with suppress(OSError):
-            if (folder / "pids.max").exists():
-                (folder / "pids.max").write_text("0")  # nothing can fork away meanwhile
-        for procs in folder.rglob("cgroup.procs"):
+            if (folder / "cgroup.kill").exists():  # v2 since Linux 5.14
+                (folder / "cgroup.kill").write_text("1")
+                continue
+        killed: set[int] = set()
+        for _ in range(KILL_ROUNDS):
+            if not (fresh := _members(folder) - killed):
+                break
+            for pid in fresh:
+                with suppress(OSError):
+                    os.kill(pid, signal.SIGKILL)
+            killed |= fresh
+        else:
+            # They fork faster than we kill. A last resort: refusals count as `out_of_tasks`.
             with suppress(OSError):
-                for pid in map(int, procs.read_text().split()):
-                    with suppress(ProcessLookupError):
-                        if pid:  # 0 stands for a process of another namespace
-                            os.kill(pid, signal.SIGKILL)
+                (folder / "pids.max").write_text("0")
+
+
+def _members(folder: Path) -> set[int]:
+    pids: set[int] = set()
+    for child, _, _ in os.walk(folder):
+        with suppress(OSError):
+            pids.update(map(int, Path(child, "cgroup.procs").read_text().split()))
+    return pids - {0}  # 0 stands for a process of another namespace
 
 
 def remove(folders: Iterable[Path]) -> None:

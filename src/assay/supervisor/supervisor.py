@@ -118,15 +118,13 @@ def _placement() -> tuple[list[str], str]:
     setting = os.environ.get(cgroups.SETTING, "")
     if "SLURM_JOB_ID" in os.environ:  # stay inside the job's own cgroup
         return [], "none" if setting == "none" else ""
-    if (
-        not setting
-        and not cgroups.parents(None)[0]
-        and cgroups.offers_v2(V2_ROOT, "cgroup.controllers")
-    ):
+    if setting:  # absolute, so that no value can pass for the keeper's "scope"
+        return [], setting if setting == "none" else os.path.abspath(setting)
+    if cgroups.offers_v2(V2_ROOT, "cgroup.controllers") and not cgroups.parents(None)[0]:
         with suppress(OSError, subprocess.SubprocessError):
             subprocess.run([*SCOPE, "true"], check=True, capture_output=True, timeout=10)
             return SCOPE, "scope"
-    return [], setting
+    return [], ""
 
 
 def probe(limits: Json) -> tuple[str, list[str]]:
