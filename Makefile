@@ -1,7 +1,7 @@
 PYTHON ?= python3
 IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: all install test schemas
+.PHONY: all install test studies local-model schemas
 
 all: install
 	$(IN_VENV) snakemake all
@@ -10,6 +10,13 @@ install: .venv/installed
 
 test: .venv/installed-test
 	$(IN_VENV) pytest -n auto --dist worksteal
+
+# Every bundled study that is free.
+studies: install
+	$(IN_VENV) snakemake all --config 'studies=studies/*.yaml'
+
+local-model: .venv/installed-local-model
+	$(IN_VENV) python examples/local-model/run.py
 
 schemas: install
 	$(IN_VENV) python -m assay.reference

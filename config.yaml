@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=src/assay/schemas/config.json
 studies:
   - studies/wasm-interface.yaml
+  - studies/wasm-codex.yaml
   - studies/memory-lookup.yaml
   - studies/control.yaml
 
@@ -13,5 +14,11 @@ servers:
     install: {npm: "@modelcontextprotocol/server-memory@2026.8.31"}
     command: mcp-server-memory
     env: {MEMORY_FILE_PATH: "{{ artifact.path }}"}
+  files:
+    install: {npm: "@modelcontextprotocol/server-filesystem@2026.8.31"}
+    command: mcp-server-filesystem
+    args: ["{{ artifact.dir }}"]
 
-limits: {seconds: 60}
+# Only the studies in studies/agents/ use this. They cost money, and no default target runs them.
+agents:
+  codex: {cli: codex, model: gpt-5.5, effort: high, key_variable: OPENAI_API_KEY}

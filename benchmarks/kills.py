@@ -112,5 +112,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--seed", type=int, default=1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
     with tempfile.TemporaryDirectory() as temporary:
         survive(Path(temporary).resolve(), **vars(parser.parse_args()))

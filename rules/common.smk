@@ -8,6 +8,7 @@ RUN = plan_run(config)
 
 ARTIFACT = "results/artifacts/{artifact}.json"
 RUNTIME = "results/runtimes/{server}.json"
+CLIENT = "results/clients/{cli}.json"
 FACTS = "results/facts/{case}.json"
 BLOCK = "results/blocks/{cohort}/{block}.json"
 COHORT = "results/cohorts/{cohort}.json"
@@ -39,6 +40,10 @@ def artifact_of(cohort):
     return expand(ARTIFACT, artifact=cohort.case.artifact or [])
 
 
+def client_of(cohort):
+    return expand(CLIENT, cli=cohort.client.cli if cohort.client else [])
+
+
 def runtimes_of(wildcards):
     cohort = cohort_of(wildcards)
     return expand(RUNTIME, server=[cohort.study.arms[arm].server for arm in cohort.names.arms])
@@ -54,7 +59,11 @@ def blocks_of(cohort):
 
 
 def prepared_files():
-    return expand(ARTIFACT, artifact=RUN.artifacts) + expand(RUNTIME, server=RUN.keys.runtime)
+    return [
+        *expand(ARTIFACT, artifact=RUN.artifacts),
+        *expand(RUNTIME, server=RUN.keys.runtime),
+        *(file for cohort in RUN.cohorts.values() for file in client_of(cohort)),
+    ]
 
 
 def every_derived_file():

@@ -14,3 +14,17 @@ rule freeze_runtime:
         key=lambda wildcards: named(RUN.keys.runtime, wildcards.server),
     script:
         "../scripts/freeze_runtime.py"
+
+
+rule install_client:
+    input:
+        PROVENANCE,
+    output:
+        CLIENT,
+    log:
+        "logs/install_client/{cli}.log",
+    localrule: True
+    params:
+        key=lambda wildcards: keys.program(RUN.root, wildcards.cli),
+    script:
+        "../scripts/install_client.py"

@@ -8,6 +8,7 @@ core, so that nothing else of the run shares its host.
 rule run_block:
     input:
         runtimes=runtimes_of,
+        client=lambda wildcards: client_of(cohort_of(wildcards)),
         artifact=lambda wildcards: artifact_of(cohort_of(wildcards)),
     output:
         BLOCK,

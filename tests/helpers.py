@@ -54,7 +54,7 @@ def assay(*arguments, cwd=None, code=0, env=None):
 
 
 def arm(*plan, server="toy", **answer):
-    return {"server": server, "plan": list(plan), "answer": answer}
+    return {"server": server, "plan": list(plan), "answer": answer or {"total": 0}}
 
 
 def rows(name="r", **args):

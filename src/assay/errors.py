@@ -9,6 +9,10 @@ class AssayError(Exception):
     """Something the user can fix. The message names the file, the place and the next step."""
 
 
+class StopRun(AssayError):
+    """Other jobs would meet the same fault, or spend money in vain."""
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The likely fix for an unknown name."""
     known = sorted(choices)

@@ -15,10 +15,19 @@ SERVER = (
     "catalog_tokens",
 )
 PHASES = ("startup_seconds", "catalog_seconds", "call_seconds")
-METRICS = SERVER + PHASES
+CONTEXT_PARTS = tuple(f"context_{part}_tokens" for part in ("overhead", "catalog", "results"))
+CONTEXT = ("context_tokens", *CONTEXT_PARTS, "context_repeated_tokens", "requests")
+USAGE = (
+    "input_tokens",
+    "cached_input_tokens",
+    "uncached_input_tokens",
+    "output_tokens",
+    "cost_usd",
+)
+METRICS = SERVER + CONTEXT[:1] + USAGE + CONTEXT[1:] + PHASES
 
 # Counted by us with o200k. A vendor's own tokenizer will differ.
-ESTIMATES = ("request_tokens", "reply_tokens", "catalog_tokens")
+ESTIMATES = ("request_tokens", "reply_tokens", "catalog_tokens", "context_tokens")
 
 
 @dataclass(frozen=True)
@@ -27,9 +36,16 @@ class DriverKind:
     primary: str
     pairs: int
     min_pairs: int
+    seconds: float
 
 
-KINDS = {"sdk": DriverKind(METRICS, "reply_tokens", pairs=6, min_pairs=5)}
+KINDS = {
+    "sdk": DriverKind(SERVER + PHASES, "reply_tokens", pairs=6, min_pairs=5, seconds=60),
+    "client": DriverKind(
+        SERVER + PHASES + CONTEXT, "context_tokens", pairs=6, min_pairs=5, seconds=60
+    ),
+    "agent": DriverKind(METRICS, "input_tokens", pairs=20, min_pairs=20, seconds=600),
+}
 
 
 def kind_of(driver: str) -> DriverKind:

@@ -18,6 +18,7 @@ class Call:
 class Reply:
     message: Json = field(repr=False)  # the whole JSON-RPC response
     pages: list["Reply"] = field(default_factory=list, repr=False, compare=False)
+    copies_read: set[str] = field(default_factory=set, repr=False, compare=False)
 
     @property
     def result(self) -> Json:
@@ -37,19 +38,27 @@ class Reply:
     def error(self) -> bool:
         return "error" in self.message or self.result.get("isError") is True
 
-    @cached_property
+    @property
     def text(self) -> str:
+        self.copies_read.add("text")
+        return self._text
+
+    @property
+    def data(self) -> Any:
+        self.copies_read.add("text" if self.structured is None else "structured")
+        return self.data_in_text if self.structured is None else self.structured
+
+    @cached_property
+    def _text(self) -> str:
         if "error" in self.message:
             return compact(self.message["error"])
         holders = (block.get("resource", block) for block in self.blocks)
         return "\n".join(str(it["text"]) for it in holders if isinstance(it, dict) and "text" in it)
 
     @cached_property
-    def data(self) -> Any:
-        if self.structured is not None:
-            return self.structured
+    def data_in_text(self) -> Any:
         try:
-            return json.loads(self.text)
+            return json.loads(self._text)
         except (ValueError, RecursionError):
             return None
 

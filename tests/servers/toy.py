@@ -69,6 +69,8 @@ def answer(request):
         return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}
     if method == "tools/list":
         page = int(params.get("cursor", 0))
+        if FAULT == "no-tools":
+            return {"tools": []}
         if FAULT == "stuck-cursor":
             return {"tools": [], "nextCursor": "0"}
         if FAULT == "endless-catalog":

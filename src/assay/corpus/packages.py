@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from assay.commands import run
 from assay.corpus.download import CHUNK, save
 from assay.errors import AssayError, suggest
-from assay.runtimes.programs import provide
+from assay.runtimes.programs import npm
 from assay.workspace.pins import Artifact
 
 
@@ -18,8 +18,7 @@ def extract(root: Path, pin: Artifact, target: Path, cap: int) -> None:
     """No code of the package runs, and nothing but the member is unpacked."""
     with TemporaryDirectory() as folder:
         if pin.npm:
-            pack = ["npm", "pack", "--ignore-scripts", "--pack-destination", folder, pin.npm]
-            run(pack, cwd=root, first=[provide(root, "node").folder(root)])
+            npm(root, "pack", "--ignore-scripts", "--pack-destination", folder, pin.npm)
         else:
             flags = [
                 "--no-deps",

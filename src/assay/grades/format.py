@@ -15,6 +15,20 @@ def judge(problem: str | None) -> Grade:
     return Grade(result="failed", reason=problem) if problem else Grade(result="passed")
 
 
+class Submitted(Model):
+    """What the model got of one result."""
+
+    copy_kind: str | None
+    """`text`, `structured` or `both`."""
+    state: Literal["whole", "clipped", "replaced", "other_copy", "never"]
+    """`other_copy`: whole, but without the data that the plan read from the other."""
+    kept: int
+    of: int
+    """Characters of that copy."""
+    tokens: int = 0
+    """Of all that the client sent in its place."""
+
+
 class GradedTrial(Model):
     pair: int
     arm: str
@@ -29,8 +43,15 @@ class GradedTrial(Model):
     metrics: dict[str, int | float | None]
     unknown: dict[str, str]
     """Why each null metric is null."""
+    lower_bounds: dict[str, str]
+    """Why each metric that may be too low is so."""
     methods: dict[str, str]
     """How each resource figure was taken."""
+    submitted: list[Submitted]
+    presentation: str | None
+    models: list[str]
+    """Those that really answered."""
+    usage_mismatch: str | None
     receipt: str
     """The trial's folder."""
     digests: dict[str, str]

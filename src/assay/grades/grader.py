@@ -1,39 +1,31 @@
 """Grades the receipts of a cohort."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from assay.clients import adapter_of
+from assay.clients.prompt import leaks
 from assay.errors import AssayError
 from assay.files import digest, digest_json
-from assay.grades.answer import missing_limitation, wrong_fact
-from assay.grades.citations import bad_citation
-from assay.grades.difference import difference, show
-from assay.grades.format import ANSWER_GRADES, Grade, GradedTrial, Grades, judge
-from assay.grades.measure import Measured, Unknown, content_metrics, process_metrics
-from assay.grades.plan import replay
+from assay.grades.answer import expected_claims
+from assay.grades.context import usage_is_partial, usage_metrics, usage_mismatch
+from assay.grades.difference import difference
+from assay.grades.format import ANSWER_GRADES, GradedTrial, Grades, judge
+from assay.grades.measure import Unknown, process_metrics
+from assay.grades.reading import Reading, read_trial
 from assay.grades.resources import UNENFORCED, grade_resources
-from assay.grades.schemas import INACTIVE, schema_problems
+from assay.grades.schemas import INACTIVE
+from assay.metrics import USAGE
 from assay.model import Json
 from assay.receipts import store
-from assay.receipts.format import SCRATCH, Receipt, Status
+from assay.receipts.format import Receipt
 from assay.receipts.ledger import Entry, Ledger
 from assay.receipts.transcript import Transcript
-from assay.replies import Reply
-from assay.templates import TemplateError, render
 from assay.workspace.cohort import Cohort
-from assay.workspace.grading import LIMITATIONS
 
-
-@dataclass(frozen=True)
-class Reading:
-    """What the grader makes of all that was said in a trial."""
-
-    grades: dict[str, Grade]
-    metrics: Measured
-    agreed: Json  # the claims that the other arm must share
-    warnings: list[str]
-    calls: str  # the digest of the calls and their results
+MAX_WARNINGS = 20
+Graded = tuple[GradedTrial, Reading]
 
 
 class Grader:
@@ -42,10 +34,10 @@ class Grader:
         self.cohort, self.facts = cohort, facts
         self.digests = {"facts": digest_json(facts), "grader": code}
         self._readings: dict[str, Reading] = {}
-        self._graded: dict[str, tuple[GradedTrial, Reading]] = {}
+        self._graded: dict[str, Graded] = {}
 
     def grade(self, ledger: Ledger) -> Grades:
-        pairs: dict[int, dict[str, tuple[GradedTrial, Reading]]] = {}
+        pairs: dict[int, dict[str, Graded]] = {}
         damaged = []
         for entry in ledger.receipts:
             try:
@@ -54,122 +46,96 @@ class Grader:
                 damaged.append(f"{entry.path}/{store.RECEIPT}: {error}")
             else:
                 pairs.setdefault(trial.pair, {})[trial.arm] = trial, reading
-        names, alike = self.cohort.names, []
-        warnings: dict[str, None] = {}
-        for pair in pairs.values():
-            for arm, (trial, reading) in pair.items():
-                if (resources := trial.grades["resources"]).reason.startswith(UNENFORCED):
-                    warnings[f"Resources are unverified: {resources.reason}."] = None
-                warnings |= dict.fromkeys(f"In {arm}, {text}." for text in reading.warnings)
-            if len(pair) == 2:
-                (base, first), (candidate, second) = (pair[arm] for arm in names.arms)
-                alike.append(first.calls == second.calls)
-                problem = difference(first.agreed, second.agreed, "answer")
-                if problem and base.correct and candidate.correct:
-                    candidate.grades["facts"] = judge(f"it disagrees with the baseline: {problem}")
-                    candidate.correct = False
-        if alike and all(alike):
-            same = f"The calls and replies of {names.candidate} equal those of {names.baseline}"
-            warnings[f"{same}, so {INACTIVE}."] = None
-        trials = [trial for pair in pairs.values() for trial, _ in pair.values()]
+        arms = self.cohort.names.arms
+        whole = [(pair[arms[0]], pair[arms[1]]) for pair in pairs.values() if len(pair) == 2]
+        for baseline, candidate in whole:
+            self._check_agreement(baseline, candidate)
+        graded = [each for pair in pairs.values() for each in pair.values()]
         return Grades(
-            **names.model_dump(),
+            **self.cohort.names.model_dump(),
             cohort=ledger.cohort,
-            trials=sorted(trials, key=lambda trial: (trial.pair, trial.position)),
+            trials=sorted((trial for trial, _ in graded), key=lambda it: (it.pair, it.position)),
             damaged=damaged,
             stopped=ledger.stopped,
-            warnings=list(warnings)[:20],
+            warnings=list(dict.fromkeys(self._warnings(graded, whole)))[:MAX_WARNINGS],
         )
 
-    def _grade_entry(self, entry: Entry) -> tuple[GradedTrial, Reading]:
-        if entry.path not in self._graded:
-            folder = self.cohort.root / entry.path
-            self._graded[entry.path] = self.grade_trial(folder, store.load(folder), entry.path)
-        return self._graded[entry.path]
-
-    def grade_trial(self, folder: Path, receipt: Receipt, path: str) -> tuple[GradedTrial, Reading]:
-        # A deterministic server says the same in every trial, so it is read once.
-        said = [
-            it.sha256 or receipt.normalise(it.text or str(it.bytes)) for it in receipt.payloads()
-        ]
-        key = digest("\0".join([receipt.arm, receipt.status, *said]).encode())
-        if key not in self._readings:
-            for payload in receipt.payloads():
-                store.load_payload(folder, payload)
-            self._readings[key] = self._read(Transcript(folder, receipt))
-        reading = self._readings[key]
-        measured = reading.metrics | process_metrics(receipt)
+    def grade_trial(self, folder: Path, receipt: Receipt, path: str) -> Graded:
+        cohort, reading = self.cohort, self._read(folder, receipt)
+        measured, lower_bounds = reading.metrics | process_metrics(receipt), reading.lower_bounds
+        if not cohort.scripted:
+            measured |= usage_metrics(receipt, adapter_of(cohort))
+            if usage_is_partial(receipt):
+                lower_bounds = dict.fromkeys(USAGE, "a response ended without its usage")
         results = {grade.result for name, grade in reading.grades.items() if name in ANSWER_GRADES}
-        resources = receipt.resources
+        figures = {
+            name: getattr(receipt.resources, name, None) for name in ("cpu_seconds", "peak_bytes")
+        }
         trial = GradedTrial(
             **receipt.model_dump(
                 include={"pair", "arm", "position", "status", "detail", "counted"}
             ),
             host=receipt.origin.host,
             correct=False if "failed" in results else None if "ungraded" in results else True,
-            grades=reading.grades | {"resources": grade_resources(receipt, self.cohort.limits)},
-            metrics={k: None if isinstance(it, Unknown) else it for k, it in measured.items()},
-            unknown={k: it for k, it in measured.items() if isinstance(it, Unknown)},
-            methods={
-                "cpu_seconds": resources.cpu_seconds.method,
-                "peak_bytes": resources.peak_bytes.method,
-            }
-            if resources
-            else {},
+            grades=reading.grades | {"resources": grade_resources(receipt, cohort.limits)},
+            metrics={
+                name: None if isinstance(it, Unknown) else it for name, it in measured.items()
+            },
+            unknown={name: it for name, it in measured.items() if isinstance(it, Unknown)},
+            lower_bounds=lower_bounds,
+            methods={name: figure.method for name, figure in figures.items() if figure},
+            submitted=reading.submitted,
+            presentation=receipt.presentation,
+            models=sorted({it.model for it in receipt.responses if it.model}),
+            usage_mismatch=None if cohort.scripted else usage_mismatch(receipt),
             receipt=path,
             digests={"receipt": receipt.sha256, **self.digests},
         )
         return trial, reading
 
-    def _read(self, transcript: Transcript) -> Reading:
-        cohort, receipt, calls = self.cohort, transcript.receipt, transcript.calls
-        arm = cohort.study.arms[receipt.arm]
-        context, departure = replay(arm.plan, cohort.context(SCRATCH), calls)
-        replies = [it.reply for it in calls if it.reply]
-        answer: Json = {}
-        if not receipt.counted:
-            grades = {"facts": Grade(result="ungraded", reason="the trial does not count")}
-        elif receipt.status != Status.COMPLETED:
-            grades = {"facts": judge(f"the trial ended as {receipt.status}")}
-        elif isinstance(given := _scripted_answer(arm.answer, context, replies), str):
-            grades = {"facts": judge(given)}
-        else:
-            answer = given
-            grades = self.grade_answer(answer, replies)
-        return Reading(
-            grades=grades | {"plan": judge(departure)},
-            metrics=content_metrics(transcript),
-            agreed={name: answer.get(name) for name in cohort.study.grading.agree},
-            warnings=list(schema_problems(transcript.tools, calls)),
-            calls=digest_json([(vars(it.call), it.reply and it.reply.result) for it in calls]),
-        )
+    def _grade_entry(self, entry: Entry) -> Graded:
+        if entry.path not in self._graded:
+            folder = self.cohort.root / entry.path
+            self._graded[entry.path] = self.grade_trial(folder, store.load(folder), entry.path)
+        return self._graded[entry.path]
 
-    def grade_answer(self, answer: Json, replies: list[Reply]) -> dict[str, Grade]:
-        cohort, grading = self.cohort, self.cohort.study.grading
-        grades = {"facts": _attempt(lambda: wrong_fact(cohort, self.facts, answer))}
-        if rules := grading.citations:
-            grades["citations"] = _attempt(lambda: bad_citation(cohort, rules, answer, replies))
-        if grading.limitations:
-            missing = missing_limitation(grading.limitations, answer.get(LIMITATIONS))
-            grades["limitations"] = judge(missing)
-        return grades
+    def _read(self, folder: Path, receipt: Receipt) -> Reading:
+        """A deterministic server says the same in every trial, so that is read once."""
+        said = [
+            it.sha256 or receipt.normalise(it.text or str(it.bytes)) for it in receipt.payloads()
+        ]
+        said += [receipt.arm, receipt.status, str(receipt.counted), repr(receipt.ending)]
+        key = digest("\0".join(said).encode(errors="replace"))
+        if key not in self._readings:
+            for payload in receipt.payloads():
+                store.load_payload(folder, payload)
+            self._readings[key] = read_trial(self.cohort, self.facts, Transcript(folder, receipt))
+        return self._readings[key]
 
+    def _check_agreement(self, baseline: Graded, candidate: Graded) -> None:
+        (first, said), (second, answered) = baseline, candidate
+        for name in self.cohort.study.grading.agree if first.correct and second.correct else ():
+            if problem := difference(said.answer[name], answered.answer[name], name):
+                second.grades["facts"] = judge(f"it disagrees with the baseline: {problem}")
+                second.correct = False
 
-def _scripted_answer(template: Json | str, context: Json, replies: list[Reply]) -> Json | str:
-    """The answer, or why there is none."""
-    try:
-        answer = render(template, context)
-    except TemplateError as error:
-        failed = [reply.text for reply in replies if reply.error]
-        return f"the answer {error}" + (
-            f" (a call failed: {show(failed[-1], 300)})" if failed else ""
-        )
-    return answer if isinstance(answer, dict) else f"the answer is {show(answer)}, not an object"
-
-
-def _attempt(find_problem: Callable[[], str | None]) -> Grade:
-    """A broken grader says nothing about the answer."""
-    try:
-        return judge(find_problem())
-    except AssayError as error:
-        return Grade(result="ungraded", reason=f"the grader is broken: {error}")
+    def _warnings(self, graded: list[Graded], whole: list[tuple[Graded, Graded]]) -> Iterator[str]:
+        cohort, names = self.cohort, self.cohort.names
+        if whole and all(left.calls == right.calls for (_, left), (_, right) in whole):
+            yield (
+                f"The calls and replies of {names.candidate} equal those of {names.baseline}, "
+                f"so {INACTIVE}."
+            )
+        if not cohort.scripted:
+            with suppress(AssayError):  # a broken grader shows in the grades
+                yield from leaks(cohort, expected_claims(cohort, self.facts))
+        if len(models := {tuple(trial.models) for trial, _ in graded if trial.models}) > 1:
+            yield f"Different models answered: {', '.join(sorted(set().union(*models)))}."
+        for trial, reading in graded:
+            yield from (f"In {trial.arm}, {text}." for text in reading.warnings)
+            if trial.presentation == "code" and cohort.scripted:
+                yield "This verdict is for code mode, and assumes that whole results are printed."
+            if (resources := trial.grades["resources"]).reason.startswith(UNENFORCED):
+                yield f"Resources are unverified: {resources.reason}."
+            if trial.usage_mismatch:
+                yield f"In pair {trial.pair}, {trial.arm}: {trial.usage_mismatch}."

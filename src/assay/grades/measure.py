@@ -6,6 +6,7 @@ from assay import tokens
 from assay.receipts.format import Receipt
 from assay.receipts.transcript import Exchange, Transcript
 from assay.replies import Reply, compact
+from assay.workspace.study import Arm
 
 
 class Unknown(str):
@@ -25,11 +26,13 @@ def request_tokens(exchange: Exchange) -> int:
     return tokens.count(compact({"name": exchange.call.tool, "arguments": exchange.call.args}))
 
 
-def content_metrics(transcript: Transcript) -> Measured:
+def content_metrics(transcript: Transcript, arm: Arm) -> Measured:
     """Those that depend only on what was said."""
     calls = transcript.calls
     unread = any(it.frame and not it.reply for it in calls)
     listed = any(page.reply for page in transcript.listing)
+    offered = compact(arm.view(transcript.tools))
+    edited = len(offered.encode()) - len(compact(transcript.tools).encode())
     no_catalog = Unknown("the catalog was never listed")
     return {
         "calls": len(calls),
@@ -39,8 +42,8 @@ def content_metrics(transcript: Transcript) -> Measured:
         "reply_tokens": Unknown("a reply was too large to read")
         if unread
         else sum(reply_tokens(it.reply) for it in calls if it.reply),
-        "catalog_bytes": _bytes(transcript.listing) if listed else no_catalog,
-        "catalog_tokens": tokens.count(compact(transcript.tools)) if listed else no_catalog,
+        "catalog_bytes": _bytes(transcript.listing) + edited if listed else no_catalog,
+        "catalog_tokens": tokens.count(offered) if listed else no_catalog,
     }
 
 

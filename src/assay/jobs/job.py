@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from assay.errors import AssayError, explain
-from assay.jobs.lifetime import follow_run
+from assay.errors import AssayError, StopRun, explain
+from assay.jobs.lifetime import follow_run, stop_run
 
 
 @contextmanager
@@ -22,4 +22,7 @@ def job(log: str) -> Iterator[None]:
         message = explain(error)
         with suppress(OSError):
             Path(log).write_text(f"{message}\n")
-        sys.exit(f"Error: {message}")
+        print(f"Error: {message}", file=sys.stderr, flush=True)
+        if isinstance(error, StopRun):
+            stop_run()
+        sys.exit(1)

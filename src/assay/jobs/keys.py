@@ -11,7 +11,7 @@ from assay.files import digest_json
 from assay.functions import file_of
 from assay.paths import PACKAGE, RESULTS
 from assay.receipts import ledger
-from assay.runtimes import runtime
+from assay.runtimes import programs, runtime
 from assay.runtimes.table import source_table
 from assay.trials.fingerprint import declared_parts
 from assay.workspace.cohort import Cohort
@@ -31,6 +31,10 @@ def watch_path(cohort: Cohort) -> Path:
 
 def artifact(pin: Artifact) -> str:
     return digest_json(pin.declared())
+
+
+def program(root: Path, name: str) -> str:
+    return digest_json([programs.identity(root, each) for each in (name, "node")])
 
 
 def grader(cohort: Cohort) -> str:

@@ -31,17 +31,28 @@ def lead_jobs() -> None:
 
 def follow_run() -> None:
     """In a job: leave if the run is killed. A job on a cluster node carries on."""
-    _, pid, session = os.environ.get(RUN, ",,").split(",")
+    pid = _local_run()
 
     def watch() -> None:
         with suppress(psutil.Error):
-            run = psutil.Process(int(pid))
+            run = psutil.Process(pid)
             while run.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.2)
         os._exit(1)
 
-    if session == _session() and "SLURM_JOB_ID" not in os.environ:
+    if pid:
         threading.Thread(target=watch, daemon=True).start()
+
+
+def stop_run() -> None:
+    """In a job: stop the whole run, as Ctrl-C would."""
+    if pid := _local_run():
+        os.kill(pid, signal.SIGTERM)
+
+
+def _local_run() -> int | None:
+    _, pid, session = os.environ.get(RUN, ",,").split(",")
+    return int(pid) if session == _session() else None
 
 
 def _session() -> str:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from assay.clients.prompt import leaks
 from assay.errors import AssayError
 from assay.files import lock
 from assay.jobs.keys import Keys
@@ -46,6 +47,9 @@ class Run:
     def start(self) -> None:
         self._held.enter_context(lock(self.root / CACHE / "run.lock", "this workspace"))
         lead_jobs()
+        for cohort in self.cohorts.values():
+            for leak in () if cohort.scripted else leaks(cohort, cohort.case.expect):
+                print(f"Warning: {cohort.names.study}/{cohort.names.case}: {leak}", file=sys.stderr)
         for limits in {json.dumps(it.limits.guard()) for it in self.cohorts.values()} - {"{}"}:
             from assay.supervisor.supervisor import probe
 

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from assay.model import Model
+from assay.model import Json, Model
 from assay.workspace.cohort import Names
 
 SCHEMA_VERSION = 1
@@ -37,6 +37,22 @@ class Status(StrEnum):
     ENDLESS_PAGES = "endless_pages"
     PLAN_FAILED = "plan_failed"
     ARTIFACT_CHANGED = "artifact_changed"
+    TOOLS_NOT_OFFERED = "tools_not_offered"
+    CALL_NOT_MADE = "call_not_made"
+    CLIENT_FAILED = "client_failed"
+    MODEL_REFUSED = "model_refused"
+    OVER_BUDGET = "over_budget"
+    BUDGET_SPENT = "budget_spent"
+    KEY_REFUSED = "key_refused"
+    MODEL_UNKNOWN = "model_unknown"
+    RATE_LIMITED = "rate_limited"
+    PROVIDER_OUTAGE = "provider_outage"
+
+
+MISCONFIGURED = (Status.KEY_REFUSED, Status.MODEL_UNKNOWN)
+PASSING = (Status.RATE_LIMITED, Status.PROVIDER_OUTAGE)
+# These count against neither arm.
+NOBODYS_FAULT = (Status.BUDGET_SPENT, *MISCONFIGURED, *PASSING)
 
 
 class Payload(Model):
@@ -57,12 +73,68 @@ class Frame(Payload):
     """One line between client and server, with its line ending."""
 
     at: float
-    """Seconds from the server's start until its last byte was seen."""
+    """Seconds from the trial's start until its last byte was seen."""
     sender: Sender
     kind: Kind
     method: str | None = None
     answers: int | None = None
     """For a reply, the index in `frames` of its request."""
+
+
+class Request(Payload):
+    """The body of one request to the model."""
+
+    at: float
+    path: str
+
+
+class Usage(Model):
+    """Tokens, with one meaning for every provider."""
+
+    input: int = 0
+    """Cached and cache-write tokens included."""
+    cached: int = 0
+    cache_write: int = 0
+    output: int = 0
+    """Reasoning included."""
+
+
+class Response(Model):
+    """What was seen of a real model's response."""
+
+    request: int
+    """The index in `requests` of its request."""
+    at: float = 0
+    http_status: int | None = None
+    model: str | None = None
+    """The one that really answered."""
+    usage: Usage | None = None
+    complete: bool = False
+
+
+class Ending(Model):
+    """What the CLI itself reported."""
+
+    text: str | None = None
+    """The model's final message."""
+    error: str | None = None
+    usage: Usage | None = None
+
+
+class Capture(Payload):
+    """The tool calls, outputs and per-response usage in the CLI's own transcript, as JSON Lines."""
+
+    sources: list[str] = []
+    """The digests of the transcripts, which are not kept."""
+    retained: str | None = None
+    """The digest of what was kept."""
+    items: int = 0
+    malformed: int = 0
+    """Lines that could not be read."""
+    unavailable: str | None = None
+
+
+Presentation = Literal["direct", "deferred", "code"]
 
 
 class Times(Model):
@@ -72,7 +144,7 @@ class Times(Model):
     catalog: float | None = None
     calls: float | None = None
     total: float | None = None
-    """From the server's start to the end of the task."""
+    """From the start of the server, or of the CLI, to the end of the task."""
 
 
 class Figure(Model):
@@ -145,11 +217,23 @@ class Receipt(Names):
     """The server's. Null if it never ran, or the trial was interrupted."""
     stderr: Stderr = Stderr()
     frames: list[Frame] = []
+    requested: Json = {}
+    """What the CLI was asked for: its name, model, effort and prompt."""
+    presentation: Presentation | None = None
+    """How it was seen to offer the tools."""
+    requests: list[Request] = []
+    responses: list[Response] = []
+    ending: Ending | None = None
+    captures: list[Capture] = []
+    client_resources: Resources | None = None
+    client_stderr: Stderr | None = None
     sha256: str = ""
     """The digest of this file, taken while this value was empty."""
 
     def payloads(self) -> list[Payload]:
-        return [*self.frames]
+        return [*self.frames, *self.requests, *self.captures]
 
     def normalise(self, text: str) -> str:
-        return text.replace(self.scratch, SCRATCH)
+        """Clients also spell the folder with dashes, so its name alone is replaced too."""
+        text = text.replace(self.scratch, SCRATCH)
+        return text.replace(self.scratch.rpartition("/")[2], SCRATCH.rpartition("/")[2])

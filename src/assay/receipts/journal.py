@@ -32,7 +32,7 @@ class Journal:
 
     def append(self, into: str, fields: Json, data: bytes | None) -> None:
         """Add to one of the receipt's lists of payloads."""
-        entry = {"into": into, "fields": fields, "follows": data and len(data)}
+        entry = {"into": into, "fields": fields, "follows": None if data is None else len(data)}
         self._write(_line(entry), data or b"")
 
     def close(self) -> None:
@@ -61,9 +61,11 @@ def seal(trial: Path) -> Receipt:
             fields.setdefault(entry["into"], []).append(entry["fields"] | stored)
         else:
             fields |= entry["fields"]
-    total = fields.pop("seconds", None)
+    total, offset = fields.pop("seconds", None), fields.pop("server_started", 0)
+    # A response is noted again whenever its usage grows.
+    fields["responses"] = list({it["request"]: it for it in fields.get("responses", ())}.values())
     receipt = Receipt(**fields)
-    receipt.times = _times(receipt.frames, total)
+    receipt.times = _times(receipt.frames, offset, total)
     store.save(trial, receipt)
     (trial / JOURNAL).unlink()
     return receipt
@@ -87,7 +89,7 @@ def _entries(trial: Path) -> Iterator[tuple[Json, bytes | None]]:
             yield entry, data
 
 
-def _times(frames: list[Frame], total: float | None) -> Times:
+def _times(frames: list[Frame], server_started: float, total: float | None) -> Times:
     exchanges = [(frames[it.answers], it) for it in frames if it.answers is not None]
 
     def spent(method: str) -> float | None:
@@ -95,7 +97,11 @@ def _times(frames: list[Frame], total: float | None) -> Times:
         asked = sum(frame.method == method for frame in frames)
         return round(sum(spans), 6) if spans and len(spans) == asked else None
 
-    greeted = [reply.at for asked, reply in exchanges if asked.method in GREETINGS]
+    greeted = [
+        round(reply.at - server_started, 6)
+        for asked, reply in exchanges
+        if asked.method in GREETINGS
+    ]
     return Times(
         startup=max(greeted, default=None),
         catalog=spent("tools/list"),

@@ -30,5 +30,8 @@ def _details(it: Comparison) -> Iterator[str]:
         left, right = (words.number(arm.medians.get(metric)) for arm in (before, after))
         yield f"| {metric} | {left} | {right} |"
     yield ""
+    for name, arm in zip(it.arms, (before, after), strict=True):
+        for number, result in enumerate(arm.submitted, 1):
+            yield f"- Of result {number} in {markdown(name)}, the model got {words.submission(result)}."
     for pair in it.excluded:
         yield f"- Pair {pair.pair} is excluded: {markdown(pair.reason)}"

@@ -1,5 +1,6 @@
 """Verdicts as sentences."""
 
+from assay.grades.format import Submitted
 from assay.verdicts.comparison import Comparison
 
 
@@ -45,6 +46,17 @@ def beside(it: Comparison) -> str:
         for metric, label in (("calls", "calls"), ("catalog_tokens", "catalog tokens"))
         if metric in before and metric in after
     )
+
+
+def submission(it: Submitted) -> str:
+    copy = "both copies" if it.copy_kind == "both" else f"the {it.copy_kind} copy"
+    return {
+        "whole": f"{copy}, whole ({it.of:,} characters)",
+        "other_copy": f"{copy}, whole, but without the data that the plan read from the other",
+        "clipped": f"{copy}, clipped to {it.kept:,} of {it.of:,} characters",
+        "replaced": f"none of its {it.of:,} characters, but a notice of {it.tokens:,} tokens",
+        "never": "nothing: no request followed it",
+    }[it.state]
 
 
 def sentence(it: Comparison) -> str:

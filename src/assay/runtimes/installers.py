@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from assay.commands import run
 from assay.errors import AssayError
-from assay.runtimes.programs import provide
+from assay.runtimes.programs import npm, npm_install
 from assay.runtimes.table import source_files
 from assay.workspace.config import Install
 
@@ -27,7 +27,7 @@ def uses_node(root: Path, install: Install) -> bool:
 def install_into(prefix: Path, root: Path, install: Install) -> Path:
     """Returns the folder that holds the server's commands."""
     if install.npm:
-        return _npm(prefix, root, install.npm)
+        return npm_install(prefix, root, install.npm)
     if install.pypi:
         return _pip(prefix, root, install.pypi)
     folder = (root / str(install.path)).resolve()
@@ -44,19 +44,12 @@ def install_into(prefix: Path, root: Path, install: Install) -> Path:
         if not (copy / "package.json").exists():
             raise AssayError(f"{install.path} has no pyproject.toml, setup.py or package.json.")
         if "prepare" in json.loads((copy / "package.json").read_bytes()).get("scripts", {}):
-            run(["npm", "install"], cwd=copy, first=[provide(root, "node").folder(root)])
-        return _npm(prefix, root, str(copy))
+            npm(root, "install", cwd=copy)
+        return npm_install(prefix, root, str(copy))
 
 
 def _is_python(folder: Path) -> bool:
     return (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
-
-
-def _npm(prefix: Path, root: Path, package: str) -> Path:
-    flags = ["--no-save", "--no-package-lock", "--no-audit", "--no-fund", "--install-links"]
-    node = provide(root, "node").folder(root)
-    run(["npm", "install", "--prefix", prefix, *flags, package], cwd=root, first=[node])
-    return prefix / "node_modules" / ".bin"
 
 
 def _pip(prefix: Path, root: Path, package: str) -> Path:

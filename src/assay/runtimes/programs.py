@@ -1,4 +1,4 @@
-"""Programs that servers call: pinned in `envs/` and installed from conda-forge, or on PATH."""
+"""Programs that servers call, and agent CLIs: pinned in `envs/`, or on PATH."""
 
 import asyncio
 import shutil
@@ -19,7 +19,9 @@ class Env(Model):
 
     conda: list[str] = []
     """Exact conda-forge packages, as `name==version`. Without any, the program is on PATH."""
-    version: Command
+    npm: str | None = None
+    """Or an exact npm package, as `name@version`."""
+    version: Command | None = None
     """The command that makes the program print its version."""
     missing: str = "Install it."
     """What to do when it is not on PATH."""
@@ -47,32 +49,47 @@ def pinned(root: Path, name: str) -> Env | None:
 def identity(root: Path, name: str) -> object:
     """Changes when `provide` would give another program, and installs nothing."""
     env = pinned(root, name)
-    if env and env.conda:
-        return env.conda
-    found = shutil.which(env.version[0] if env else name)
+    if env and (env.conda or env.npm):
+        return env.conda or env.npm
+    found = shutil.which(name)
     return found and [found, digest_file(Path(found))]
 
 
 def provide(root: Path, name: str) -> Program:
-    env = pinned(root, name) or Env(version=[name, "--version"])
-    if not env.conda:
-        return _on_path(env)
-    prefix = CACHE / "programs" / f"{name}-{digest_json(env.conda)[:16]}"
+    env = pinned(root, name) or Env()
+    ask = env.version or [name, "--version"]
+    if not (env.conda or env.npm):
+        return _on_path(name, ask, env.missing)
+    prefix = root / CACHE / "programs" / f"{name}-{digest_json(env.conda or env.npm)[:16]}"
 
     def build() -> Program:
-        digests = asyncio.run(_install(env.conda, root / prefix))
-        version = run(env.version, first=[root / prefix / "bin"]).strip()
-        return Program(version=version, digests=digests, bin=str(prefix / "bin"))
+        if env.npm:  # an agent CLI is not asked its version: it would write to the user's profile
+            folder, version, digests = npm_install(prefix, root, env.npm), env.npm, {}
+        else:
+            folder, digests = prefix / "bin", asyncio.run(_install(env.conda, prefix))
+            version = run(ask, first=[folder]).strip()
+        return Program(version=version, digests=digests, bin=str(folder.relative_to(root)))
 
-    return built(root / prefix, Program, build)
+    return built(prefix, Program, build)
 
 
-def _on_path(env: Env) -> Program:
-    name = env.version[0]
+def npm(root: Path, *arguments: str | Path, cwd: Path | None = None) -> None:
+    """The pinned Node's npm, with the user's settings."""
+    run(["npm", *arguments], cwd=cwd or root, first=[provide(root, "node").folder(root)])
+
+
+def npm_install(prefix: Path, root: Path, package: str) -> Path:
+    """Returns the folder that holds the package's commands."""
+    flags = ["--no-save", "--no-package-lock", "--no-audit", "--no-fund", "--install-links"]
+    npm(root, "install", "--prefix", prefix.resolve(), *flags, package)
+    return prefix / "node_modules" / ".bin"
+
+
+def _on_path(name: str, ask: list[str], advice: str) -> Program:
     if not (found := shutil.which(name)):
-        raise AssayError(f"the program '{name}' is not on PATH. {env.missing}")
+        raise AssayError(f"the program '{name}' is not on PATH. {advice}")
     try:
-        version = run(env.version).strip().partition("\n")[0]
+        version = run(ask).strip().partition("\n")[0]
     except AssayError:
         version = "unknown: it does not print one"
     path = Path(found).absolute()

@@ -19,9 +19,13 @@ class Pipe:
             with suppress(OSError):  # a large reply then needs fewer wake-ups
                 fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, 4 * CHUNK)
 
+    @property
+    def closed(self) -> bool:
+        return self.fd < 0
+
     async def read(self) -> bytes:
         """Empty at the end."""
-        while self.fd >= 0:
+        while not self.closed:
             try:
                 await anyio.wait_readable(self.fd)
                 return os.read(self.fd, CHUNK)
@@ -36,7 +40,7 @@ class Pipe:
         rest = memoryview(data)
         with suppress(ConnectionError, anyio.ClosedResourceError):
             async with self._writing:
-                while rest and self.fd >= 0:
+                while rest and not self.closed:
                     try:
                         rest = rest[os.write(self.fd, rest) :]
                     except BlockingIOError:

@@ -17,7 +17,17 @@ def name_scratch() -> str:
     return f"{os.path.realpath(tempfile.gettempdir())}/assay-{os.urandom(4).hex()}"
 
 
+def client_scratch(scratch: str) -> str:
+    """An agent CLI has a folder and a family of its own."""
+    return f"{scratch}-client"
+
+
 def remove_scratch(scratch: str) -> None:
+    for folder in (scratch, client_scratch(scratch)):
+        _remove(folder)
+
+
+def _remove(scratch: str) -> None:
     shutil.rmtree(scratch, ignore_errors=True)
     if os.path.exists(scratch):  # a server left a folder that is read-only
         for folder, names, _ in os.walk(scratch):
@@ -40,8 +50,9 @@ def kill_strays(scratch: str) -> None:
                 process.kill()
 
 
-def sweep(scratch: str, parents: Iterable[str]) -> None:
+def sweep(scratch: str, parents: list[str]) -> None:
     """Clear up after a trial whose keeper was killed as well."""
-    cgroups.remove(cgroups_of(scratch, parents))
-    kill_strays(scratch)
+    for family in (client_scratch(scratch), scratch):
+        cgroups.remove(cgroups_of(family, parents))
+        kill_strays(family)
     remove_scratch(scratch)

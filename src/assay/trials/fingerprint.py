@@ -3,7 +3,9 @@
 import json
 from collections.abc import Mapping
 
+from assay.clients.prompt import prompt
 from assay.files import digest_json
+from assay.runtimes.programs import identity
 from assay.runtimes.runtime import Runtime
 from assay.trials.origin import versions
 from assay.workspace.cohort import Cohort
@@ -14,10 +16,12 @@ MEASUREMENT_PROTOCOL = 1
 
 def declared_parts(cohort: Cohort) -> dict[str, str]:
     """Digests, not values: a server's settings may hold a secret."""
-    parts = cohort.measured() | {
-        "measurement protocol": MEASUREMENT_PROTOCOL,
-        "driver version": versions()["mcp"],
-    }
+    parts = cohort.measured() | {"measurement protocol": MEASUREMENT_PROTOCOL}
+    if cohort.client:
+        parts["driver version"] = [identity(cohort.root, it) for it in (cohort.client.cli, "node")]
+        parts["prompts"] = [prompt(cohort, arm) for arm in cohort.names.arms]
+    else:
+        parts["driver version"] = versions()["mcp"]
     here = json.dumps(f"{cohort.root}/")[1:-1]
     return {
         name: digest_json(json.loads(json.dumps(value).replace(here, "")))

@@ -15,11 +15,15 @@ from assay.workspace.config import Server
 INHERITED = ("LOGNAME", "USER", "PYENV_ROOT", "PYENV_VERSION", "ASDF_DATA_DIR", "VOLTA_HOME")
 
 
-def furnish(scratch: str, cohort: Cohort, artifact: Path | None) -> Path | None:
-    """Make the scratch folder. Returns the trial's own copy of the artifact."""
+def make_scratch(scratch: str) -> None:
     os.mkdir(scratch, 0o700)
     for name in ("home", "tmp", "work"):
         os.mkdir(f"{scratch}/{name}")
+
+
+def furnish(scratch: str, cohort: Cohort, artifact: Path | None) -> Path | None:
+    """Make the server's scratch folder. Returns the trial's own copy of the artifact."""
+    make_scratch(scratch)
     if artifact is None:
         return None
     copy = Path(cohort.context(scratch)["artifact"]["path"])

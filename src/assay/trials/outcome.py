@@ -1,6 +1,7 @@
 """How a trial ends: the first fault wins, and stops the task."""
 
 import time
+from collections.abc import Callable
 
 import anyio
 
@@ -13,6 +14,8 @@ class Outcome:
         self.detail = ""
         self.task = anyio.CancelScope()
         self.started: float | None = None
+        self.seconds: float | None = None  # how long the task took
+        self._closers: list[Callable[[], None]] = []
 
     @property
     def failed(self) -> bool:
@@ -30,3 +33,16 @@ class Outcome:
         if not self.failed:
             self.status, self.detail = status, detail[:1000]
         self.task.cancel()
+
+    def finish(self) -> None:
+        """Stop the clock."""
+        if self.seconds is None and self.started is not None:
+            self.seconds = self.now()
+
+    def on_end(self, close: Callable[[], None]) -> None:
+        self._closers.append(close)
+
+    def end(self) -> None:
+        self.finish()
+        for close in self._closers:
+            close()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -10,10 +11,11 @@ from pathlib import Path
 from typing import Self
 
 from assay.corpus.cache import artifact_of
-from assay.errors import AssayError
+from assay.errors import AssayError, StopRun
 from assay.files import lock, publish
 from assay.paths import RECEIPTS, RUN
 from assay.receipts import store
+from assay.receipts.format import MISCONFIGURED, PASSING, Receipt, Status
 from assay.receipts.journal import JOURNAL, seal, traces
 from assay.receipts.ledger import Ledger, entries
 from assay.runtimes.runtime import Runtime, freeze
@@ -21,7 +23,13 @@ from assay.supervisor.scratch import sweep
 from assay.supervisor.supervisor import Supervisor
 from assay.trials.fingerprint import fingerprint, parts
 from assay.trials.host import wait_for_host
+from assay.trials.rehearsal import check_tool_names
+from assay.trials.spending import OverBudget, Purse, Spent
+from assay.trials.trial import Trial
 from assay.workspace.cohort import Cohort
+from assay.workspace.config import Agent
+
+BACKOFF_SECONDS = (5, 20)  # after a rate limit or an outage
 
 
 class Pairs(ExitStack):
@@ -36,6 +44,7 @@ class Pairs(ExitStack):
         self._stop = self.folder / "stops" / os.environ.get(RUN, str(os.getpid()))
         self._started: set[str] = set()
         self._stamps: object = None
+        self._outages = 0
 
     def __enter__(self) -> Self:
         return self
@@ -83,31 +92,55 @@ class Pairs(ExitStack):
                 self._run(number, sorted(self.cohort.names.arms, key=lambda arm: arm != first))
 
     def _run(self, number: int, order: list[str]) -> None:
-        from assay.trials.trial import Trial  # the SDK is slow to import, and reruns never need it
-
-        if busy := wait_for_host(self.cohort.limits):
-            return self._halt(busy)
-        self._check_runtimes()
+        if problem := self._cannot_start():
+            return self._halt(problem)
         for position, arm in enumerate(order, 1):
-            trial = Trial(
-                self.cohort,
-                arm,
-                self.runtimes[arm],
-                self._artifact,
-                self._supervisor,
-                self._has_started(arm),
-            )
+            runtime, started = self.runtimes[arm], self._has_started(arm)
+            trial = Trial(self.cohort, arm, runtime, self._artifact, self._supervisors, started)
             labels = {"cohort": self.fingerprint, "pair": number, "position": position}
             receipt = trial.run(store.pair_folder(self.folder, number) / arm, labels)
-            if receipt.protocol:
-                self._started.add(arm)
             if not receipt.counted:
-                server = self.cohort.study.arms[arm].server
-                return self._halt(
-                    f"The server '{server}' has never started ({receipt.status}). {receipt.detail} "
-                    "Fix that and run again."
-                )
+                return self._react(receipt)
+            self._started.add(arm)
+        self._outages = 0
         return None
+
+    def _cannot_start(self) -> str | None:
+        """Why the cohort must stop before its next pair."""
+        cohort = self.cohort
+        if isinstance(cohort.client, Agent):
+            if not os.environ.get(variable := cohort.client.key_variable):
+                raise StopRun(f"{cohort.names.driver} needs its key in {variable}. Export it.")
+            try:
+                Purse(cohort).check(Spent())
+            except OverBudget as error:
+                return str(error)
+        if self._stamps is None:
+            for arm, runtime in self.runtimes.items():
+                check_tool_names(cohort, arm, runtime)
+        self._check_runtimes()
+        return wait_for_host(cohort.limits)
+
+    def _react(self, receipt: Receipt) -> None:
+        """To a trial that counts against neither arm."""
+        told = f"({receipt.status}). {receipt.detail}"
+        if receipt.status in MISCONFIGURED:
+            self._halt(
+                reason := f"The endpoint refused {receipt.driver} {told} Check its key and model."
+            )
+            raise StopRun(reason)
+        if receipt.status == Status.BUDGET_SPENT:
+            self._halt(receipt.detail)
+        elif receipt.status not in PASSING:
+            server = self.cohort.study.arms[receipt.arm].server
+            self._halt(f"The server '{server}' has never started {told} Fix that and run again.")
+        elif self._outages == len(BACKOFF_SECONDS):
+            self._halt(
+                f"The provider failed {self._outages + 1} times in a row {told} Run again later."
+            )
+        else:
+            time.sleep(BACKOFF_SECONDS[self._outages])
+            self._outages += 1
 
     def _halt(self, reason: str) -> None:
         with suppress(FileExistsError):
@@ -146,8 +179,8 @@ class Pairs(ExitStack):
         return artifact_of(self.cohort)
 
     @cached_property
-    def _supervisor(self) -> Supervisor:
-        return self.enter_context(Supervisor())
+    def _supervisors(self) -> list[Supervisor]:
+        return [self.enter_context(Supervisor()) for _ in range(self.cohort.families)]
 
 
 def _recover(trial: Path) -> bool:

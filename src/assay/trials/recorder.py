@@ -21,7 +21,10 @@ class Recorder:
         self.outcome = outcome
         self.max_reply_bytes = max_reply_bytes
         self.greeted = False
-        self.last_noise = b""
+        self.calls_answered = 0
+        self.last_result: Json = {}  # the latest reply to a tool call
+        self.unended = 0  # bytes of a line that the server has not finished
+        self._last_noise = b""
         self._frames = self._bytes = self._noise = 0
         self._pending: dict[tuple[Sender, str], tuple[int, str]] = {}  # to its frame and method
         self._answered: set[tuple[Sender, str]] = set()
@@ -39,7 +42,7 @@ class Recorder:
         fields: Json = {}
         if message is None:
             self._noise += len(line)
-            self.last_noise = line[:200]
+            self._last_noise = line[:200]
         elif "method" in message:
             kind = "request" if "id" in message else "notification"
             fields["method"] = method = str(message["method"])
@@ -60,6 +63,18 @@ class Recorder:
             self.outcome.fail(Status.REPLY_TOO_LARGE, f"A reply has {size:,} bytes, and {limit}.")
         else:
             self._append(self.outcome.now(), "server", "noise", size, start, {})
+
+    def stall(self, seconds: float) -> tuple[Status, str]:
+        """What to call a trial that has run out of time or of room."""
+        if self.unended:
+            return (
+                Status.UNTERMINATED_FRAME,
+                f"The server sent {self.unended:,} bytes with no line ending.",
+            )
+        detail = f"No answer within the limit of {seconds:g} s."
+        if self._last_noise:
+            detail += f" The last line that was not JSON-RPC began {self._last_noise!r}."
+        return Status.TIMED_OUT if self.greeted else Status.HUNG_AT_START, detail
 
     def _parse(self, sender: Sender, line: bytes) -> Json | None:
         try:
@@ -86,6 +101,8 @@ class Recorder:
             return None
         frame, method = self._pending.pop(key)
         self._answered.add(key)
+        if method == "tools/call":
+            self.calls_answered, self.last_result = self.calls_answered + 1, reply
         if method in GREETINGS and isinstance(result := reply.get("result"), dict):
             self.greeted = True
             revision = result.get("protocolVersion") or result.get("supportedVersions") or [None]

@@ -16,6 +16,7 @@ from assay.plans import Plan, TooManyPages
 from assay.receipts.format import Status
 from assay.replies import Call, Reply
 from assay.templates import TemplateError
+from assay.trials.bench import Bench
 from assay.trials.stdio import StdioServer
 from assay.workspace.study import Step
 
@@ -26,55 +27,60 @@ for name in ("mcp", "client"):
     logging.getLogger(name).setLevel(logging.CRITICAL + 1)
 
 
-class Client:
-    def __init__(self, server: StdioServer) -> None:
-        self.server = server
-        self.outcome = server.outcome
+class SdkDriver:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
         self.session: ClientSession
-        self._last_reply: Json = {}
+
+    async def drive(self) -> None:
+        bench = self.bench
+        async with self._connect():
+            await self._greet(bench.cohort.servers[bench.arm_name].protocol)
+            await self._list_tools()
+            await self._follow(bench.arm.plan)
+            bench.outcome.finish()
+
+    async def end(self) -> None:
+        """The client is in this process, and has ended with the task."""
 
     @asynccontextmanager
-    async def connect(self, protocol: str) -> AsyncIterator[None]:
+    async def _connect(self) -> AsyncIterator[None]:
+        server = StdioServer(self.bench)
         inbox, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
         outgoing, outbox = anyio.create_memory_object_stream[SessionMessage](math.inf)
 
         async def deliver(message: Json) -> None:
-            is_reply = "method" not in message and message.get("id") is not None
             try:
                 typed = types.jsonrpc_message_adapter.validate_python(message, by_name=False)
             except ValueError:
-                if is_reply:
-                    self.outcome.fail(Status.INVALID_REPLY, "A reply is not valid JSON-RPC.")
+                if "method" not in message and message.get("id") is not None:
+                    self.bench.outcome.fail(Status.INVALID_REPLY, "A reply is not valid JSON-RPC.")
                 return
-            if is_reply:
-                self._last_reply = message
             with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 inbox.send_nowait(SessionMessage(typed))
 
         async def forward() -> None:
             async for sent in outbox:
                 text = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
-                await self.server.send(text.encode() + b"\n")
+                await server.send(text.encode() + b"\n")
 
         with inbox, incoming, outgoing, outbox:
-            await self.server.start(deliver)
+            await server.start(deliver)
             session = ClientSession(incoming, outgoing, validate_tool_results=False)
             async with anyio.create_task_group() as tasks, session as self.session:
                 tasks.start_soon(forward)
-                await self._greet(protocol)
-                await self._list_tools()
                 yield
                 tasks.cancel_scope.cancel()
 
-    async def follow(self, steps: list[Step], context: Json) -> None:
+    async def _follow(self, steps: list[Step]) -> None:
         try:
-            plan = Plan(steps, context)
+            plan = Plan(steps, self.bench.cohort.context(self.bench.scratch))
             while plan.call:
                 plan.advance(await self._call(plan.call))
         except TooManyPages as error:
-            await self._stop(Status.ENDLESS_PAGES, str(error))
+            await self.bench.stop(Status.ENDLESS_PAGES, str(error))
         except TemplateError as error:
-            await self._stop(Status.PLAN_FAILED, f"The plan {error}")
+            await self.bench.stop(Status.PLAN_FAILED, f"The plan {error}")
 
     async def _greet(self, protocol: str) -> None:
         # The handshake goes first, because a server that ignores discovery would cost 10 s.
@@ -87,8 +93,10 @@ class Client:
                     return
                 except (MCPError, RuntimeError, ValueError) as error:
                     refusals.append(f"{way}: {error}")
-        self.server.recorder.greeted = False
-        await self._stop(Status.REFUSED_AT_START, f"The server refused ({'; '.join(refusals)}).")
+        self.bench.recorder.greeted = False
+        await self.bench.stop(
+            Status.REFUSED_AT_START, f"The server refused ({'; '.join(refusals)})."
+        )
 
     async def _list_tools(self) -> None:
         cursors: list[str] = []
@@ -97,24 +105,27 @@ class Client:
             try:
                 cursor = (await self.session.list_tools(params=params)).next_cursor
             except (MCPError, ValueError) as error:
-                return await self._stop(Status.INVALID_REPLY, f"tools/list failed: {error}")
+                await self.bench.stop(Status.INVALID_REPLY, f"tools/list failed: {error}")
             if not cursor:
-                return None
+                return
             if cursor in cursors:
-                await self._stop(Status.ENDLESS_PAGES, f"tools/list repeats its cursor {cursor!r}.")
+                await self.bench.stop(
+                    Status.ENDLESS_PAGES, f"tools/list repeats its cursor {cursor!r}."
+                )
             if len(cursors) == MAX_CATALOG_PAGES:
-                await self._stop(Status.ENDLESS_PAGES, f"tools/list has over {len(cursors)} pages.")
+                await self.bench.stop(
+                    Status.ENDLESS_PAGES, f"tools/list has over {len(cursors)} pages."
+                )
             cursors.append(cursor)
 
     async def _call(self, call: Call) -> Reply:
-        self._last_reply = {}
+        recorder = self.bench.recorder
+        recorder.last_result = {}
         try:
             await self.session.call_tool(call.tool, call.args)
         except (MCPError, RuntimeError, ValueError) as error:
-            if "error" not in self._last_reply:  # a plan can recover from an error reply
-                await self._stop(Status.INVALID_REPLY, f"{call.tool} gave no valid result: {error}")
-        return Reply(self._last_reply)
-
-    async def _stop(self, status: Status, detail: str) -> None:
-        self.outcome.fail(status, detail)
-        await anyio.sleep_forever()
+            if "error" not in recorder.last_result:  # a plan can recover from an error reply
+                await self.bench.stop(
+                    Status.INVALID_REPLY, f"{call.tool} gave no valid result: {error}"
+                )
+        return Reply(recorder.last_result)

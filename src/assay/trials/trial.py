@@ -5,28 +5,42 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import anyio
 
 from assay.errors import AssayError
 from assay.files import digest_file
 from assay.model import Json
-from assay.receipts.format import Receipt, Status
+from assay.receipts.format import NOBODYS_FAULT, Receipt, Status
 from assay.receipts.journal import Journal, seal
 from assay.runtimes.runtime import Runtime
 from assay.secrets import Secrets
 from assay.supervisor.scratch import name_scratch, remove_scratch
 from assay.supervisor.supervisor import Launch, Supervisor
+from assay.trials.bench import Bench
 from assay.trials.launch import furnish, server_launch
 from assay.trials.origin import origin
 from assay.trials.outcome import Outcome
 from assay.trials.recorder import Recorder
-from assay.trials.sdk import Client
-from assay.trials.stdio import StdioServer
 from assay.trials.streams import Tail
 from assay.workspace.cohort import Cohort
 
 DRAIN_SECONDS = 5  # for output that is still in the pipes when the family has ended
+# With any other status the server may be misbehaving, and waiting for it gains nothing.
+PATIENT = (Status.COMPLETED, Status.CRASHED, Status.EXITED_AT_START, Status.PLAN_FAILED)
+LIMIT_EVENTS = {
+    Status.OUT_OF_TASKS: "The server reached limits.tasks.",
+    Status.OUT_OF_MEMORY: "The kernel killed a process of the server for lack of memory.",
+    Status.STOPPED_EARLY: "The server reached limits.stop_bytes.",
+}
+
+
+class Driver(Protocol):
+    async def drive(self) -> None:
+        """Do the task. A fault, or the time limit, cancels this."""
+
+    async def end(self) -> None: ...
 
 
 @dataclass
@@ -35,7 +49,8 @@ class Trial:
     arm: str
     runtime: Runtime
     artifact: Path | None
-    supervisor: Supervisor
+    supervisors: list[Supervisor]
+    """The server's, and the client's if there is one."""
     has_started: bool
     """Whether this arm's server has ever started in this cohort."""
 
@@ -46,7 +61,7 @@ class Trial:
         launch = server_launch(cohort, cohort.servers[self.arm], self.runtime, scratch, secrets)
         opening = cohort.names.model_dump() | labels | {"arm": self.arm, "scratch": scratch}
         opening |= {"origin": origin(), "artifact": pin and {"before": pin.sha256}}
-        journal = Journal(folder, secrets, opening, self.supervisor.parents)
+        journal = Journal(folder, secrets, opening, self.supervisors[0].parents)
         try:
             anyio.run(self._attempt, scratch, launch, journal, secrets)
         except BaseExceptionGroup as group:  # such as a full disk, met in one of the readers
@@ -59,27 +74,24 @@ class Trial:
     async def _attempt(
         self, scratch: str, launch: Launch, journal: Journal, secrets: Secrets
     ) -> None:
-        cohort, limits, outcome = self.cohort, self.cohort.limits, Outcome()
-        await self.supervisor.begin(scratch, limits.guard())
+        cohort, supervisor, outcome = self.cohort, self.supervisors[0], Outcome()
+        await supervisor.begin(scratch, cohort.limits.guard())
         copy = furnish(scratch, cohort, self.artifact)
         before = digest_file(copy) if copy else None
         if cohort.artifact and before != cohort.artifact.sha256:
             raise AssayError(f"The cached '{cohort.case.artifact}' has changed. Run again.")
-        recorder = Recorder(journal, outcome, limits.max_reply_bytes)
+        recorder = Recorder(journal, outcome, cohort.limits.max_reply_bytes)
         stderr = Tail("stderr", journal, secrets, outcome)
         async with anyio.create_task_group() as readers:
-            server = StdioServer(launch, limits.seconds, self.supervisor, recorder, stderr, readers)
-            seconds = None
+            parts = (launch, supervisor, secrets, journal, outcome, recorder, stderr, readers)
+            driver = self._driver(Bench(cohort, self.arm, scratch, *parts))
             with outcome.task:
-                client = Client(server)
-                async with client.connect(cohort.servers[self.arm].protocol):
-                    await client.follow(cohort.study.arms[self.arm].plan, cohort.context(scratch))
-                    seconds = outcome.now()
-            if seconds is None:
-                seconds = outcome.started and outcome.now()
-                outcome.fail(*_timeout(server))
-            server.close()
-            resources = await self.supervisor.end(patient=outcome.status in PATIENT)
+                await driver.drive()
+            if outcome.seconds is None:
+                outcome.fail(*recorder.stall(cohort.limits.seconds))
+            outcome.end()
+            await driver.end()
+            resources = await supervisor.end(patient=outcome.status in PATIENT)
             readers.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
         stderr.note()
         if resources:
@@ -94,29 +106,20 @@ class Trial:
         journal.note(
             status=outcome.status,
             detail=outcome.detail,
-            counted=recorder.greeted or self.has_started,
-            seconds=seconds,
+            counted=(recorder.greeted or self.has_started) and outcome.status not in NOBODYS_FAULT,
+            seconds=outcome.seconds,
             resources=resources,
         )
 
+    def _driver(self, bench: Bench) -> Driver:
+        # Each takes long to import, and a cohort needs only one.
+        if self.cohort.client:
+            from assay.trials.client import ClientDriver
 
-# With any other status the server is misbehaving, and waiting for it to leave gains nothing.
-PATIENT = (Status.COMPLETED, Status.CRASHED, Status.EXITED_AT_START, Status.PLAN_FAILED)
+            return ClientDriver(bench, self.supervisors[1])
+        from assay.trials.sdk import SdkDriver
 
-LIMIT_EVENTS = {
-    Status.OUT_OF_TASKS: "The server reached limits.tasks.",
-    Status.OUT_OF_MEMORY: "The kernel killed a process of the server for lack of memory.",
-    Status.STOPPED_EARLY: "The server reached limits.stop_bytes.",
-}
-
-
-def _timeout(server: StdioServer) -> tuple[Status, str]:
-    if server.lines.size:
-        return Status.UNTERMINATED_FRAME, server.unterminated()
-    detail = f"No answer within the limit of {server.seconds:g} s."
-    if noise := server.recorder.last_noise:
-        detail += f" The last line that was not JSON-RPC began {noise!r}."
-    return Status.TIMED_OUT if server.recorder.greeted else Status.HUNG_AT_START, detail
+        return SdkDriver(bench)
 
 
 def _explain(outcome: Outcome, resources: Json, stderr: Tail) -> None:

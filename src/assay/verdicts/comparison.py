@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from assay.grades.format import Grades
+from assay.grades.format import Grades, Submitted
 from assay.model import Model
 from assay.verdicts.pairs import Pair, Result, Void, pair_up
 from assay.verdicts.rule import Evidence, Rule, Verdict
@@ -15,6 +15,10 @@ class Arm(Model):
     correct: int
     medians: dict[str, float]
     """Of each known metric, over all the arm's trials."""
+    submitted: list[Submitted] = []
+    """What the client put before the model of each result, in the arm's first trial."""
+    presentations: list[str] = []
+    models: list[str] = []
 
 
 class Excluded(Model):
@@ -81,6 +85,13 @@ def compare_cohort(cohort: Cohort, grades: Grades) -> Comparison:
     comparison = compare(cohort.names, *pair_up(grades), rule)
     comparison.cohort, comparison.stopped = grades.cohort, grades.stopped
     comparison.warnings += grades.warnings + [f"Left out {line}." for line in grades.damaged]
+    for name, arm in zip(
+        grades.arms, (comparison.baseline_arm, comparison.candidate_arm), strict=True
+    ):
+        trials = [trial for trial in grades.trials if trial.arm == name and trial.counted]
+        arm.submitted = trials[0].submitted if trials else []
+        arm.presentations = sorted({it.presentation for it in trials if it.presentation})
+        arm.models = sorted({model for trial in trials for model in trial.models})
     if grades.stopped and comparison.verdict == "inconclusive":
         comparison.reason = "the cohort stopped early"
     return comparison

@@ -14,6 +14,7 @@ class Result:
     plan_followed: bool | None = None
     fault: str = ""
     methods: dict[str, str] = field(default_factory=dict)
+    lower_bounds: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,4 +54,11 @@ def pair_up(grades: Grades) -> tuple[list[Pair], list[Void]]:
 
 
 def _result(trial: GradedTrial) -> Result:
-    return Result(trial.correct, trial.metrics, trial.plan_followed, trial.fault, trial.methods)
+    return Result(
+        trial.correct,
+        trial.metrics,
+        trial.plan_followed,
+        trial.fault,
+        trial.methods,
+        trial.lower_bounds,
+    )

@@ -29,7 +29,11 @@ class Total:
     correct: int
     failed: int
     cost: float
-    exact: bool  # otherwise `cost` is a lower bound
+    doubt: str | None  # why `cost` is only a lower bound
+
+    @property
+    def exact(self) -> bool:
+        return self.doubt is None
 
     @property
     def per_correct(self) -> float:
@@ -38,12 +42,13 @@ class Total:
 
 def total(results: Sequence[Result], metric: str) -> Total:
     costs = [result.metrics.get(metric) for result in results]
+    doubts = (result.lower_bounds.get(metric) for result in results)
     return Total(
         trials=len(results),
         correct=sum(result.correct is True for result in results),
         failed=sum(result.correct is False for result in results),
         cost=math.fsum(cost or 0 for cost in costs),
-        exact=None not in costs,
+        doubt=next(filter(None, doubts), "a trial's cost is unknown" if None in costs else None),
     )
 
 
@@ -126,7 +131,7 @@ class Evidence:
             ("baseline", baseline, low > 1),
         ):
             if not arm.exact and (matters or within):
-                return "inconclusive", f"the {role}'s cost is only a lower bound"
+                return "inconclusive", f"the {role}'s cost is only a lower bound: {arm.doubt}"
         if high < 1 or low > 1:
             return "inconclusive", "the total per correct answer moves the other way"
         return "inconclusive", "the interval holds no change, and is wider than the margin"

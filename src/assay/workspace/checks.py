@@ -50,10 +50,28 @@ def check_study(
         for text in (*server.args, *server.env.values()):
             _templates(document, place, text, scope)
         _arm(document, ("arms", name), arm, scope)
-    for driver in study.drivers if study.primary else ():
-        known = kind_of(driver).metrics
-        _known(document, ("primary",), f"{driver} metric", str(study.primary), known)
+    for index, driver in enumerate(study.drivers):
+        _known(document, ("drivers", index), "driver", driver, config.drivers())
+        _driver(document, ("drivers", index), driver, study)
     _grading(root, document, study, scope)
+
+
+def _driver(document: Document, place: Place, driver: str, study: Study) -> None:
+    if study.primary:
+        _known(document, ("primary",), f"{driver} metric", study.primary, kind_of(driver).metrics)
+    if not driver.startswith("agent:"):
+        for name, arm in study.arms.items():
+            if not arm.answer:
+                document.fail(("arms", name), f"the {driver} driver needs this arm's 'answer'.")
+    elif not study.budget:
+        example = "budget: {trial: {dollars: 0.5}, study: {dollars: 20}}"
+        document.fail(
+            place, f"{driver} costs money, so the study needs a budget. Add, say: {example}"
+        )
+    else:
+        named = study.shape or study.grading.facts or next(iter(study.arms.values())).answer
+        if not named and any(case.oracle for case in study.cases):
+            document.fail(place, f"{driver} must be told the answer's form. Add a 'shape'.")
 
 
 def _case(
@@ -79,8 +97,15 @@ def _case(
 
 
 def _arm(document: Document, place: Place, arm: Arm, scope: Scope) -> None:
+    _templates(document, (*place, "guidance"), arm.guidance, scope)
+    if arm.guided and not arm.tools:
+        document.fail((*place, "guided"), "it names the arm's tools in the prompt. List 'tools'.")
     for index, step in enumerate(arm.plan):
         here = (*place, "plan", index)
+        if not arm.offers(step.call):
+            document.fail(
+                (*here, "call"), f"this arm does not offer '{step.call}'. Add it to its tools."
+            )
         if step.name in (*TRIAL, "item"):
             document.fail(
                 (*here, "as"), f"templates already have '{step.name}'. Pick another name."

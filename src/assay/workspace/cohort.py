@@ -6,7 +6,7 @@ from typing import Any
 
 from assay.metrics import kind_of
 from assay.model import Json, Model
-from assay.workspace.config import HOST_CHECKS, Limits, Server
+from assay.workspace.config import HOST_CHECKS, Agent, Client, Limits, Server
 from assay.workspace.pins import Artifact
 from assay.workspace.study import Case, Study
 
@@ -38,10 +38,20 @@ class Cohort:
     artifact: Artifact | None
     servers: dict[str, Server]  # by arm
     limits: Limits
+    client: Client | None  # None for the `sdk` driver
+
+    @property
+    def scripted(self) -> bool:
+        return not isinstance(self.client, Agent)
+
+    @property
+    def families(self) -> int:
+        """Of processes in a trial: the server's, and the client's."""
+        return 2 if self.client else 1
 
     @property
     def pairs(self) -> int:
-        return self.study.pairs
+        return self.study.pairs or kind_of(self.names.driver).pairs
 
     @property
     def metric(self) -> str:
@@ -70,10 +80,16 @@ class Cohort:
             "driver": self.names.driver,
             "limits": self.limits.declared(*HOST_CHECKS),
         }
+        if self.client:
+            parts["model"] = self.client.declared("key_variable")
+        if self.study.budget and not self.scripted:
+            parts["trial budget"] = self.study.budget.trial.declared()
         for role, name in zip(("baseline", "candidate"), self.names.arms, strict=True):
             arm = self.study.arms[name]
             parts[f"{role} name"] = name
-            parts[f"{role} plan"] = [step.declared() for step in arm.plan]
+            # A real model never sees the plan: it is only graded against it.
+            parts[f"{role} plan"] = [step.declared() for step in arm.plan if self.scripted]
+            parts[f"{role} tools"] = arm.declared("server", "plan", "answer", "guidance", "guided")
             parts[f"{role} server settings"] = self.servers[name].declared("install", "sources")
         return parts
 

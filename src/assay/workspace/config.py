@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from assay.model import Json, Model
-from assay.workspace.fields import Name, Size, matching
+from assay.workspace.fields import Name, Size, Url, matching
 
 Package = Annotated[str, matching(r"[^-].*", "a package's name does not start with a dash")]
 
@@ -55,7 +55,7 @@ class Limits(Model):
     """What one trial may use."""
 
     seconds: PositiveFloat = 60
-    """The time limit, from the server's start."""
+    """The time limit. Unless it is set, an agent driver gets 600."""
     max_reply_bytes: Size = 64 * 2**20
     """A larger reply is counted, never parsed, and ends the trial."""
     cpus: PositiveInt | None = None
@@ -81,6 +81,40 @@ class Limits(Model):
         return {name: declared[name] for name in GUARD if name in declared}
 
 
+class Client(Model):
+    """An agent CLI, for a `client:` driver. A script stands in for its model."""
+
+    cli: Literal["codex", "claude", "gemini"]
+    """The CLI, pinned in `envs/`."""
+    model: str
+    """The model's name, which decides how some clients offer tools and clip results."""
+    effort: str | None = None
+    """The reasoning effort, in the CLI's own words."""
+    instructions: str | None = None
+    """Replaces the CLI's system prompt, for a model with a small context."""
+
+    def requested(self) -> Json:
+        return self.model_dump(include={"cli", "model", "effort"})
+
+
+class Agent(Client):
+    """An agent CLI with a real model, for an `agent:` driver. It costs money."""
+
+    key_variable: Annotated[str, matching(r"[A-Z_][A-Z0-9_]*", "name a variable", quote=False)]
+    """The environment variable that holds the API key. The CLI never sees it."""
+    endpoint: Url | None = None
+    """The API's base address. By default, that of the CLI's vendor."""
+
+
+CLIENTS = {
+    # With a name that it does not know, Codex clips results far earlier.
+    "codex": Client(cli="codex", model="gpt-5.5"),
+    "codex-code": Client(cli="codex", model="gpt-5.6-terra"),
+    "claude": Client(cli="claude", model="sonnet"),
+    "gemini": Client(cli="gemini", model="gemini-2.5-pro"),
+}
+
+
 class Config(Model):
     """A workspace's settings."""
 
@@ -88,7 +122,15 @@ class Config(Model):
     """Study files or glob patterns, relative to the workspace."""
     servers: dict[Name, Server] = {}
     """Servers by name."""
+    clients: dict[Name, Client] = {}
+    """More `client:` drivers, beside `codex`, `codex-code`, `claude` and `gemini`."""
+    agents: dict[Name, Agent] = {}
+    """The `agent:` drivers."""
     limits: Limits = Limits()
     """Limits of every trial. A study can override each one."""
     block_pairs: PositiveInt = 100
     """Pairs per Snakemake job. Lower it to spread a cohort over more nodes."""
+
+    def drivers(self) -> dict[str, Client | None]:
+        clients = {f"client:{name}": it for name, it in (CLIENTS | self.clients).items()}
+        return {"sdk": None, **clients, **{f"agent:{name}": it for name, it in self.agents.items()}}

@@ -36,6 +36,7 @@ class Document:
         self._lines: dict[Place, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = 0
+        self._inherited: dict[str | int, Document] = {}
         try:
             with (root / name).open("rb") as file:
                 data = file.read(MAX_BYTES + 1)
@@ -53,6 +54,13 @@ class Document:
             ) from None
         except yaml.YAMLError:
             self.fail((), "this is not UTF-8 text. Save it as UTF-8.")
+
+    def inherit(self, base: "Document") -> None:
+        """Take the top-level keys that this file lacks. Their errors still name their own file."""
+        if not isinstance(base.value, dict):
+            base.fail((), "expected 'key: value' lines here.")
+        self._inherited = dict.fromkeys(base.value.keys() - self.value.keys(), base)
+        self.value = base.value | self.value
 
     def fail(self, place: Place, problem: str) -> NoReturn:
         raise AssayError(self._locate(place, problem))
@@ -72,6 +80,8 @@ class Document:
         return parsed
 
     def _locate(self, place: Place, problem: str) -> str:
+        if place and place[0] in self._inherited:
+            return self._inherited[place[0]]._locate(place, problem)
         found: Place = ()
         for key in place:  # a validation error's place also holds names that the file lacks
             if (*found, key) in self._lines:

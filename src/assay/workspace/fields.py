@@ -7,10 +7,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter
 
 
-def matching(pattern: str, advice: str) -> AfterValidator:
+def matching(pattern: str, advice: str, quote: bool = True) -> AfterValidator:
+    """`quote` is off where the wrong value may be a secret."""
+
     def validate(text: str) -> str:
         if not re.fullmatch(pattern, text):
-            raise ValueError(f"{text!r} will not do: {advice}.")
+            raise ValueError(f"{repr(text) if quote else 'this'} will not do: {advice}.")
         return text
 
     return AfterValidator(validate)
@@ -52,3 +54,4 @@ Function = Annotated[str, matching(r".+\.py:\w+", "write it as file.py:function"
 Regex = Annotated[str, AfterValidator(_regex)]
 Command = Annotated[list[str], Field(min_length=1)]
 Size = Annotated[int, Field(gt=0), BeforeValidator(_size, json_schema_input_type=int | str)]
+Url = Annotated[str, matching(r"https?://.+", "a URL starts with http:// or https://", quote=False)]

@@ -1,11 +1,13 @@
 """Reads a workspace, and stops at the first thing in it that could not run."""
 
 import glob
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from assay.errors import AssayError
+from assay.metrics import kind_of
 from assay.workspace.checks import check_config, check_study
 from assay.workspace.cohort import Cohort, Names
 from assay.workspace.config import Config, Limits
@@ -30,7 +32,8 @@ class Workspace:
     def _cohorts_of(self, name: str) -> list[Cohort]:
         study = self.studies[name]
         baseline, *candidates = study.arms
-        limits = self.config.limits.model_dump() | study.limits.model_dump(exclude_unset=True)
+        limits = self.config.limits.model_dump(exclude_unset=True)
+        limits |= study.limits.model_dump(exclude_unset=True)
         return [
             Cohort(
                 self.root,
@@ -41,7 +44,8 @@ class Workspace:
                 case,
                 self.corpus.artifacts[case.artifact] if case.artifact else None,
                 {each: self.config.servers[study.arms[each].server] for each in (baseline, arm)},
-                Limits(**limits),
+                Limits(**{"seconds": kind_of(driver).seconds} | limits),
+                self.config.drivers()[driver],
             )
             for case in study.cases
             for driver in dict.fromkeys(study.drivers)
@@ -74,9 +78,19 @@ def load(root: Path, studies: list[str] | None = None) -> Workspace:
 
 
 def _load_study(root: Path, file: str, config: Config, corpus: Corpus) -> Study:
-    document = Document(root, file)
+    document = _extended(root, [file])
     study = document.parse(Study)
     for case in study.cases:
         case.oracle = case.oracle or study.oracle
     check_study(root, document, study, config, corpus)
     return study
+
+
+def _extended(root: Path, chain: list[str]) -> Document:
+    document = Document(root, chain[-1])
+    if isinstance(document.value, dict) and isinstance(base := document.value.get("extends"), str):
+        file = os.path.normpath(Path(chain[-1]).parent / base)
+        if file in chain or not (root / file).is_file():
+            document.fail(("extends",), f"{file} is missing, or extends this study in turn.")
+        document.inherit(_extended(root, [*chain, file]))
+    return document

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import Field, NonNegativeInt, model_validator
 
 from assay.model import Model
-from assay.workspace.fields import Function, Name, Sha256, matching
+from assay.workspace.fields import Function, Name, Sha256, Url, matching
 
 
 class Artifact(Model):
@@ -23,9 +23,7 @@ class Artifact(Model):
     """Anything a reader should know about it."""
     path: str | None = None
     """A local file, relative to the workspace."""
-    url: (
-        Annotated[str, matching(r"https?://.+", "a URL starts with http:// or https://")] | None
-    ) = None
+    url: Url | None = None
     """An address to download it from."""
     npm: Annotated[str, matching(r"@?\w[^@]*@\d.*", "write it as name@version")] | None = None
     """The npm package that holds it, as `name@version`."""

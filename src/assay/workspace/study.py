@@ -1,16 +1,15 @@
 """A study file: the question, its cases and its arms."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from assay.model import Json, Model
 from assay.workspace.config import Limits
-from assay.workspace.fields import Command, Function, Name, matching, shorthand
+from assay.workspace.fields import AnyCase, Command, Function, Name, matching, shorthand
 from assay.workspace.grading import Grading
 
 Identifier = Annotated[str, matching(r"[A-Za-z_]\w*", "use letters, digits and _ only")]
-Driver = Literal["sdk"]
 
 
 class Oracle(Model):
@@ -88,11 +87,63 @@ class Arm(Model):
     """The tool calls, in order."""
     answer: Json | str = {}
     """The claims, as templates over the named replies. An edit regrades, and runs no trial."""
+    guidance: str = ""
+    """Added to the prompt after the question."""
+    tools: list[str] | None = None
+    """The only tools on offer. By default, all."""
+    guided: bool = False
+    """Name those tools in the prompt, in the client's own spelling."""
+
+    @property
+    def edits_catalog(self) -> bool:
+        return self.tools is not None
+
+    def named_tools(self) -> set[str]:
+        return set(self.tools or ())
+
+    def offers(self, tool: object) -> bool:
+        return self.tools is None or tool in self.tools
+
+    def view(self, tools: list[Json]) -> list[Json]:
+        """The server's catalog, as this arm's client gets it."""
+        return [tool for tool in tools if self.offers(tool.get("name"))]
+
+    def view_message(self, message: Json) -> Json:
+        match message:
+            case {"result": {"tools": [*tools]}} if all(isinstance(it, dict) for it in tools):
+                return message | {"result": message["result"] | {"tools": self.view(tools)}}
+        return message
+
+
+class Allowance(Model):
+    """A limit in tokens, in dollars, or in both."""
+
+    tokens: PositiveInt | None = None
+    """Input and output together, cached input included."""
+    dollars: PositiveFloat | None = None
+    """At list prices. The model must be one that the price library knows."""
+
+    @model_validator(mode="after")
+    def _some_limit(self) -> Self:
+        if not (self.tokens or self.dollars):
+            raise ValueError("give 'tokens' or 'dollars'.")
+        return self
+
+
+class Budget(Model):
+    """What agent drivers may spend."""
+
+    trial: Allowance
+    """A trial that reaches this fails, and keeps its cost."""
+    study: Allowance
+    """Over all the study's cohorts and runs. When it is spent, they stop."""
 
 
 class Study(Model):
     """A question, its cases, its arms and a primary metric."""
 
+    extends: str | None = None
+    """A study file, relative to this one, that gives every top-level key not given here."""
     question: str
     """The task. Templates can use `artifact`, `params` and `scratch`."""
     cases: Annotated[list[Case], Field(min_length=1)]
@@ -103,10 +154,14 @@ class Study(Model):
     """The oracle of each case that names none."""
     grading: Grading = Grading()
     """What makes an answer correct, beyond being equal to the facts."""
-    drivers: Annotated[list[Driver], Field(min_length=1)] = ["sdk"]
-    """Who makes the calls."""
-    pairs: PositiveInt = 6
-    """Pairs per cohort. Raising it runs only the new ones."""
+    drivers: Annotated[list[Annotated[str, AnyCase]], Field(min_length=1)] = ["sdk"]
+    """Who makes the calls: `sdk`, `client:NAME` or `agent:NAME`."""
+    shape: str | None = None
+    """The answer's shape, for the prompt. By default it is drawn from the claims' names."""
+    budget: Budget | None = None
+    """What agent drivers may spend. They do not run without it."""
+    pairs: PositiveInt | None = None
+    """Pairs per cohort: by default 6, or 20 for an agent. Raising it runs only new ones."""
     primary: str | None = None
     """The metric that verdicts are about. Each driver has a default."""
     margin: Annotated[float, Field(ge=0, lt=1)] = 0.02

@@ -1,0 +1,1 @@
+npm: "@anthropic-ai/claude-code@2.1.358"

@@ -1,0 +1,1 @@
+npm: "@openai/codex@0.177.3"

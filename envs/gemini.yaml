@@ -1,0 +1,1 @@
+npm: "@google/gemini-cli@0.72.0"

@@ -1,0 +1,11 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from assay.jobs.job import job
+from assay.runtimes.programs import provide
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    provide(Path.cwd(), snakemake.wildcards.cli).write(snakemake.output[0])

@@ -1,0 +1,1 @@
+"""The model APIs that agent CLIs speak: one file each."""

@@ -1,0 +1,71 @@
+"""Claude Code."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from assay.apis.api import SERVER
+from assay.apis.messages import Messages
+from assay.clients.adapter import A_UUID, UUID, Adapter, Invocation, Setup, only
+from assay.model import Json
+from assay.receipts.format import Ending, Usage
+
+USAGE = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+
+
+class Claude(Adapter):
+    api = Messages()
+    transcripts = ".claude/projects/*/*.jsonl"
+    volatile = {
+        UUID + "(?=/tool-results/)": A_UUID,
+        r"(?<=-)\d{13}(?=\.(txt|json))": "1700000000000",
+    }
+
+    def spell(self, tool: str) -> str:
+        return f"mcp__{SERVER}__{re.sub(r'[^A-Za-z0-9_-]', '_', tool)}"
+
+    def invoke(self, setup: Setup) -> Invocation:
+        client, milliseconds = setup.client, str(int(setup.seconds * 1000))
+        args = ["-p", "--output-format", "stream-json", "--verbose", "--model", client.model]
+        args += ["--mcp-config", f"{setup.home}/mcp.json", "--strict-mcp-config"]
+        args += ["--setting-sources", "", "--tools", "", "--allowedTools", f"mcp__{SERVER}"]
+        args += ["--permission-mode", "dontAsk"]
+        args += ["--effort", client.effort] if client.effort else []
+        args += ["--bare", "--system-prompt", client.instructions] if client.instructions else []
+        env = {
+            "CLAUDE_CONFIG_DIR": f"{setup.home}/.claude",
+            "ANTHROPIC_API_KEY": setup.key,
+            "ANTHROPIC_BASE_URL": setup.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",  # telemetry and updates
+            "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "MCP_TIMEOUT": milliseconds,
+            "MCP_TOOL_TIMEOUT": milliseconds,
+        }
+        server = {"command": setup.server[0], "args": setup.server[1:]}
+        return Invocation(args, env, {"mcp.json": json.dumps({"mcpServers": {SERVER: server}})})
+
+    def follow(self, ending: Ending, event: Json) -> None:
+        # `assistant` events repeat usage for each block, with the output count of the first.
+        if event.get("type") == "result":
+            text = str(event.get("result") or event.get("subtype"))
+            ending.text, ending.error = (None, text) if event.get("is_error") else (text, None)
+            fresh, cached, written, output = (event["usage"].get(key) or 0 for key in USAGE)
+            total = fresh + cached + written
+            ending.usage = Usage(input=total, cached=cached, cache_write=written, output=output)
+
+    def retain(self, record: Json) -> Iterator[Json]:
+        if record.get("type") not in ("assistant", "user"):
+            return
+        message = record["message"]
+        for block in message["content"] if isinstance(message["content"], list) else ():
+            if block["type"] in ("tool_use", "tool_result"):
+                yield only(
+                    block, "type", "id", "name", "input", "tool_use_id", "content", "is_error"
+                )
+        if "usage" in message:
+            yield {
+                "type": "usage",
+                "response": message["id"],
+                "usage": only(message["usage"], *USAGE),
+            }

@@ -1,0 +1,42 @@
+"""What the parts of a running trial share."""
+
+from dataclasses import dataclass
+from typing import NoReturn
+
+import anyio
+from anyio.abc import TaskGroup
+
+from assay.receipts.format import Status
+from assay.receipts.journal import Journal
+from assay.secrets import Secrets
+from assay.supervisor.supervisor import Launch, Supervisor
+from assay.trials.outcome import Outcome
+from assay.trials.recorder import Recorder
+from assay.trials.streams import Tail
+from assay.workspace.cohort import Cohort
+from assay.workspace.study import Arm
+
+
+@dataclass(frozen=True)
+class Bench:
+    cohort: Cohort
+    arm_name: str
+    scratch: str
+    launch: Launch  # the server's
+    supervisor: Supervisor  # the server's
+    secrets: Secrets
+    journal: Journal
+    outcome: Outcome
+    recorder: Recorder
+    stderr: Tail  # the server's
+    readers: TaskGroup  # they go on after the task, until the processes' pipes are empty
+
+    @property
+    def arm(self) -> Arm:
+        return self.cohort.study.arms[self.arm_name]
+
+    async def stop(self, status: Status, detail: str) -> NoReturn:
+        """From inside the task: fail, and wait to be cancelled."""
+        self.outcome.fail(status, detail)
+        await anyio.sleep_forever()
+        raise AssertionError

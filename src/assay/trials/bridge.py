@@ -1,0 +1,16 @@
+"""What an agent CLI starts as its server. It hands its stdin and stdout to the harness.
+
+So the real server runs in its own family, apart from the client's, and no byte is copied here.
+"""
+
+import os
+import socket
+import sys
+
+if __name__ == "__main__":
+    with socket.socket(socket.AF_UNIX) as harness:
+        harness.connect(sys.argv[1])
+        socket.send_fds(harness, [b"."], [0, 1])
+        os.close(0)
+        os.close(1)
+        harness.recv(1)

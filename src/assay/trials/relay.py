@@ -1,0 +1,39 @@
+"""The recorder between an agent CLI and the server."""
+
+import sys
+from pathlib import Path
+
+from anyio.abc import SocketStream, UNIXSocketStream
+
+from assay.model import Json
+from assay.replies import compact
+from assay.supervisor.pipes import Pipe
+from assay.trials.bench import Bench
+from assay.trials.stdio import StdioServer
+from assay.trials.streams import Lines
+
+
+def bridge_command(address: str) -> list[str]:
+    return [sys.executable, "-I", "-S", str(Path(__file__).with_name("bridge.py")), address]
+
+
+async def relay(bench: Bench, bridge: SocketStream) -> None:
+    """Start the server for a client that has just started the bridge, and pass frames both ways."""
+    assert isinstance(bridge, UNIXSocketStream)
+    async with bridge:
+        _, fds = await bridge.receive_fds(1, 2)
+        incoming, outgoing = map(Pipe, fds)
+
+        async def deliver(message: Json) -> None:
+            await outgoing.write(compact(bench.arm.view_message(message)).encode() + b"\n")
+
+        try:
+            server, lines = StdioServer(bench), Lines(sys.maxsize)
+            await server.start(deliver, through=None if bench.arm.edits_catalog else outgoing)
+            while chunk := await incoming.read():
+                for _, line in lines.feed(chunk):
+                    await server.send(line or b"")
+            server.close()
+        finally:
+            incoming.close()
+            outgoing.close()

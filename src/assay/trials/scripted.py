@@ -1,0 +1,62 @@
+"""The model of the `client:` drivers: a script that follows the arm's plan."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from assay.apis.api import Context, Search, Turn, event_stream
+from assay.clients.adapter import Adapter
+from assay.plans import Plan, TooManyPages
+from assay.receipts.format import Status
+from assay.replies import Call, Reply
+from assay.templates import TemplateError
+from assay.trials.bench import Bench
+from assay.trials.proxy import Answer, Request, Responder
+
+
+class Scripted(Responder):
+    def __init__(self, bench: Bench, adapter: Adapter) -> None:
+        self.bench, self.adapter = bench, adapter
+        self.plan: Plan | None = None
+        self.asked = 0
+        self.finished = False
+
+    @asynccontextmanager
+    async def respond(self, request: Request) -> AsyncIterator[Answer]:
+        context = request.context
+        if request.number is None or context is None:
+            # As with a provider that cannot count, the client falls back on its own estimate.
+            yield Answer(404, "application/json", b"{}")
+            return
+        if not context.presentation:
+            # Such as a summary of the history, which no script can write.
+            await self.bench.stop(
+                Status.CLIENT_FAILED, "The client asked for something outside the plan."
+            )
+        try:
+            turn = await self._turn(context)
+        except TooManyPages as error:
+            await self.bench.stop(Status.ENDLESS_PAGES, str(error))
+        except TemplateError as error:
+            await self.bench.stop(Status.PLAN_FAILED, f"The plan {error}")
+        events = self.adapter.api.script(turn, request.number, context)
+        yield Answer(200, "text/event-stream", event_stream(events))
+
+    async def _turn(self, context: Context) -> Turn:
+        bench, spell = self.bench, self.adapter.spell
+        if context.presentation != "direct" and not context.searched:
+            return Search(list(dict.fromkeys(spell(step.call) for step in bench.arm.plan)))
+        if self.plan is None:
+            self.plan = Plan(bench.arm.plan, bench.cohort.context(bench.scratch))
+        elif self.plan.call:
+            # Values come from what the server sent, whatever the client made of it.
+            if bench.recorder.calls_answered < self.asked:
+                said = context.results[-1][:300] if context.results else ""
+                await bench.stop(
+                    Status.CALL_NOT_MADE, f"The client did not call {self.plan.call.tool}: {said}"
+                )
+            self.plan.advance(Reply(bench.recorder.last_result))
+        if self.plan.call is None:
+            self.finished = True
+            return "Done."
+        self.asked += 1
+        return Call(spell(self.plan.call.tool), self.plan.call.args)
