@@ -18,7 +18,7 @@ class Claude(Adapter):
     transcripts = ".claude/projects/*/*.jsonl"
     volatile = {
         UUID + "(?=/tool-results/)": A_UUID,
-        r"(?<=-)\d{13}(?=\.(txt|json))": "1700000000000",
+        r"(/tool-results/mcp-[\w-]+-)[a-z]{12}\b": r"\1dnekselfnttr",
     }
 
     def spell(self, tool: str) -> str:

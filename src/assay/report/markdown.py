@@ -32,6 +32,7 @@ def _details(it: Comparison) -> Iterator[str]:
     yield ""
     for name, arm in zip(it.arms, (before, after), strict=True):
         for number, result in enumerate(arm.submitted, 1):
-            yield f"- Of result {number} in {markdown(name)}, the model got {words.submission(result)}."
+            got = words.submission(result)
+            yield f"- Of result {number} in {markdown(name)}, the model got {got}."
     for pair in it.excluded:
         yield f"- Pair {pair.pair} is excluded: {markdown(pair.reason)}"

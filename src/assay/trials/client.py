@@ -91,7 +91,8 @@ class ClientDriver:
             Path(home, name).write_text(text)
         cli, node = (provide(root, name).folder(root) for name in (self.client.cli, "node"))
         env = environment(self.scratch, f"{node}{os.pathsep}{os.defpath}") | invocation.env
-        launch = Launch([str(cli / self.client.cli), *invocation.args], env, f"{self.scratch}/work")
+        # The client works where the server does: some servers confine themselves to its roots.
+        launch = Launch([str(cli / self.client.cli), *invocation.args], env, bench.launch.cwd)
         try:
             process = await self.supervisor.spawn(launch)
         except CannotStart as error:

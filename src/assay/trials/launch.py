@@ -27,7 +27,6 @@ def furnish(scratch: str, cohort: Cohort, artifact: Path | None) -> Path | None:
     if artifact is None:
         return None
     copy = Path(cohort.context(scratch)["artifact"]["path"])
-    copy.parent.mkdir()
     return Path(shutil.copyfile(artifact, copy))
 
 

@@ -69,7 +69,7 @@ class Cohort:
         """What templates know of a trial that has this scratch folder."""
         context = {"params": self.case.params, "scratch": f"{scratch}/work"}
         if self.artifact_name:
-            return context | {"artifact": describe(Path(scratch, "artifact", self.artifact_name))}
+            return context | {"artifact": describe(Path(scratch, "work", self.artifact_name))}
         return context
 
     def measured(self) -> Json:
