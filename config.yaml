@@ -10,6 +10,17 @@ servers:
     install: {path: src/assay_server}
     command: assay-server
     programs: [wabt]
+  reference-sigrok:
+    install: {path: src/assay_server}
+    command: assay-server
+    programs: [sigrok-cli]
+  reference-android:
+    install: {path: src/assay_server, extras: [android]}
+    command: assay-server
+  reference-session:
+    install: {path: src/assay_server}
+    command: assay-server
+    args: [--session, "{{ artifact.path }}"]
   memory:
     install: {npm: "@modelcontextprotocol/server-memory@2026.8.31"}
     command: mcp-server-memory

@@ -89,7 +89,11 @@ def survive(folder: Path, kills: int, seed: int) -> None:
             time.sleep(0.01)
         time.sleep(chance.uniform(0, 0.7 if among_trials else 4))
         strike(run, *BLOWS[kill % len(BLOWS)])
-        run.wait(60)
+        try:
+            run.wait(60)
+        except subprocess.TimeoutExpired:
+            os.killpg(run.pid, signal.SIGKILL)
+            sys.exit(f"Blow {kill}, {BLOWS[kill % len(BLOWS)]}, did not stop the run.")
         for file in folder.glob("receipts/**/receipt.json"):
             finished.setdefault(file, file.read_bytes())
     for command in ("run", "verify"):

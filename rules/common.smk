@@ -72,7 +72,8 @@ def every_derived_file():
         *prepared_files(),
         *expand(FACTS, case=RUN.cases),
         *(block for cohort in RUN.cohorts.values() for block in blocks_of(cohort)),
-        *expand([COHORT, GRADES, VERDICT], cohort=RUN.cohorts),
+        *expand([COHORT, GRADES], cohort=RUN.cohorts),
+        *expand(VERDICT, cohort=RUN.compared),
     ]
 
 

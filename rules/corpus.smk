@@ -15,6 +15,6 @@ rule fetch_artifact:
     localrule: True
     params:
         pin=carried(pin_of),
-        key=lambda wildcards: keys.artifact(pin_of(wildcards)),
+        key=lambda wildcards: keys.artifact(RUN.root, wildcards.artifact, pin_of(wildcards)),
     script:
         "../scripts/fetch_artifact.py"

@@ -4,7 +4,7 @@
 rule write_report:
     input:
         grades=expand(GRADES, cohort=RUN.cohorts),
-        verdicts=expand(VERDICT, cohort=RUN.cohorts),
+        verdicts=expand(VERDICT, cohort=RUN.compared),
     output:
         REPORTS,
     log:

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assay.corpus.cache import fetch
+from assay.corpus.cache import Unavailable, fetch
 from assay.files import write_json
 from assay.jobs.job import job
 
@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     root, pin = Path.cwd(), snakemake.params.pin.value
-    path = fetch(root, snakemake.wildcards.artifact, pin)
-    note = {"path": str(path.relative_to(root)), "sha256": pin.sha256, "licence": pin.licence}
-    write_json(Path(snakemake.output[0]), note)
+    try:
+        note = {"path": str(fetch(root, snakemake.wildcards.artifact, pin).relative_to(root))}
+    except Unavailable as error:
+        if not pin.optional:
+            raise
+        note = {"unavailable": str(error)}
+    write_json(Path(snakemake.output[0]), {**note, "digest": pin.digest, "licence": pin.licence})

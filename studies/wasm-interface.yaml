@@ -63,5 +63,5 @@ grading:
     executed: false
     fetched: false
   agree: [wat_sha256, evidence_id]
-  citations: true
+  citations: {authentic: "studies/code/evidence.py:authentic"}
   limitations: {that this is static analysis: static}

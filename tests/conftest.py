@@ -1,8 +1,7 @@
 import pytest
-from helpers import ROOT, Workspace
+from helpers import ROOT, Workspace, fetch_or_skip
 from hypothesis import settings
 
-from assay.corpus.cache import fetch
 from assay.runtimes.programs import provide
 from assay.workspace.document import Document
 from assay.workspace.pins import Corpus
@@ -25,4 +24,4 @@ def wabt():
 def artifact():
     """Fetches an artifact of the checkout's own corpus."""
     pins = Document(ROOT, "corpus.json").parse(Corpus).artifacts
-    return lambda name: fetch(ROOT, name, pins[name])
+    return lambda name: fetch_or_skip(ROOT, name, pins[name])

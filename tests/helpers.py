@@ -1,5 +1,6 @@
 """A workspace to test in."""
 
+import copy
 import csv
 import hashlib
 import json
@@ -8,12 +9,18 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import yaml
 
+from assay.corpus.cache import NO_DOWNLOAD, Unavailable, fetch
 from assay.grades.grader import Grader
+from assay.grades.reading import grade_answer, read_trial
 from assay.oracles.facts import find_facts
+from assay.receipts import store
+from assay.receipts.transcript import Transcript
+from assay.replies import Reply
 from assay.runtimes.runtime import freeze
 from assay.trials.pairs import Pairs
 from assay.verdicts.comparison import compare_cohort
@@ -162,3 +169,44 @@ def judge(cohort):
         ledger = pairs.finish()
     grades = Grader(cohort, find_facts(cohort), "test").grade(ledger)
     return grades, compare_cohort(cohort, grades)
+
+
+def fetch_or_skip(root, name, pin):
+    """Tests never download from GitHub: a mirror must have such a file."""
+    try:
+        with patch.dict(os.environ, {NO_DOWNLOAD: "1"}):
+            return fetch(root, name, pin)
+    except Unavailable:
+        need(pin.npm or pin.pypi or pin.generator, f"needs {name} in ASSAY_MIRROR")
+        raise
+
+
+def copy_checkout(workspace):
+    """Gives the workspace the checkout's own config, corpus and studies."""
+    if not (workspace.root / "src").exists():
+        shutil.copytree(ROOT / "studies", workspace.root / "studies")
+        for name in ("config.yaml", "corpus.json"):
+            shutil.copy(ROOT / name, workspace.root)
+        shutil.copytree(ROOT / "src/assay_server", workspace.root / "src/assay_server")
+
+
+def bundled(workspace, study, case):
+    """One pair of each candidate on one case of a bundled study."""
+    copy_checkout(workspace)
+    found = {}
+    for cohort in load(workspace.root, [study]).cohorts():
+        if cohort.case.name == case:
+            if cohort.artifact:
+                fetch_or_skip(workspace.root, cohort.case.artifact, cohort.artifact)
+            cohort.study.pairs = 1
+            found[cohort.names.candidate] = cohort, find_facts(cohort), judge(cohort)[0]
+    return found
+
+
+def regrade(cohort, facts, trial, change):
+    """The grades of a trial's real answer and replies, once `change` has edited them."""
+    transcript = Transcript(folder := cohort.root / trial.receipt, store.load(folder))
+    answer = copy.deepcopy(read_trial(cohort, facts, transcript).answer)
+    replies = [Reply(copy.deepcopy(it.reply.message)) for it in transcript.calls]
+    change(answer, replies)
+    return {name: it.result for name, it in grade_answer(cohort, facts, answer, replies).items()}

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from helpers import ASSAY, ROOT, TOTAL, arm, code, echo, need, rows
+from helpers import ASSAY, TOTAL, arm, code, copy_checkout, echo, need, rows
 
 from assay.grades.submitted import misses_data
 from assay.replies import Reply
@@ -20,10 +20,7 @@ def test_the_three_client_study_needs_only_loopback(workspace):
         os.getuid() == 0 and shutil.which("ip"), "needs root and iproute2, for a network namespace"
     )
     root = workspace.root
-    shutil.copytree(ROOT / "studies", root / "studies")
-    for name in ("config.yaml", "corpus.json"):
-        shutil.copy(ROOT / name, root)
-    (root / "src").symlink_to(ROOT / "src")
+    copy_checkout(workspace)
     (root / "once.yaml").write_text("{extends: studies/three-clients.yaml, pairs: 1}")
     workspace.run("prepare", "--config", "studies=once.yaml")
     script = 'ip link set lo up && "$0" run --config studies=once.yaml'

@@ -14,7 +14,7 @@ SERVER = (
     "catalog_bytes",
     "catalog_tokens",
 )
-PHASES = ("startup_seconds", "catalog_seconds", "call_seconds")
+PHASES = ("startup_seconds", "catalog_seconds", "call_seconds", "warm_seconds", "bare_seconds")
 CONTEXT_PARTS = tuple(f"context_{part}_tokens" for part in ("overhead", "catalog", "results"))
 CONTEXT = ("context_tokens", *CONTEXT_PARTS, "context_repeated_tokens", "requests")
 USAGE = (

@@ -17,14 +17,15 @@ class TooManyPages(AssayError):
 class Plan:
     """Ask for `call`, give its reply to `advance`, and repeat until `call` is None."""
 
-    def __init__(self, steps: Sequence[Step], context: dict[str, Any]) -> None:
+    def __init__(self, steps: Sequence[Step], context: dict[str, Any], until_error: bool) -> None:
+        self._until_error = until_error
         self.context = dict(context)  # gains the named replies
         self._calls = self._follow(steps)
         self.call = next(self._calls, None)
 
     def advance(self, reply: Reply) -> None:
         try:
-            self.call = self._calls.send(reply)
+            self.call = None if reply.error and self._until_error else self._calls.send(reply)
         except StopIteration:
             self.call = None
 

@@ -1,3 +1,3 @@
-from assay_server.server import main
+from assay_server.cli import main
 
 main()

@@ -40,9 +40,10 @@ def canonical(value: Json) -> bytes:
 
 
 class Store:
-    """One session's Evidence. Past the bound, what was retained longest ago is dropped."""
+    """One session's state. Past the bound, the oldest Evidence is dropped."""
 
     def __init__(self, max_bytes: int = MAX_RETAINED_BYTES) -> None:
+        self.unknowns: list[Json] = []  # their heads, in id order
         self._max_bytes = max_bytes
         self._retained: dict[str, tuple[Evidence[Any], int]] = {}
 

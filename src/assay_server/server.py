@@ -11,9 +11,8 @@ from assay_server.errors import ToolError
 from assay_server.evidence import Store
 
 
-async def serve() -> None:
+async def serve(store: Store) -> None:
     tools = {tool.name: tool for tool in TOOLS}
-    store = Store()
     # Tools run in a thread so that pings are answered, and in turn so the store needs no lock.
     in_turn = anyio.CapacityLimiter(1)
 
@@ -40,7 +39,3 @@ async def serve() -> None:
     )
     async with stdio_server() as (read, write):
         await server.run(read, write, server.create_initialization_options())
-
-
-def main() -> None:
-    anyio.run(serve)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from assay.grades.compare import compare_claim
 from assay.grades.difference import difference
 from assay.model import Json
 from assay.templates import render, strings
@@ -29,7 +30,9 @@ def wrong_fact(cohort: Cohort, facts: Json, answer: Json) -> str | None:
     for name in [*expected, *grading.agree]:
         if name not in claims:
             return f"{name} is missing"
-        if name in expected and (problem := difference(expected[name], claims[name], name)):
+        if name in expected and (
+            problem := compare_claim(cohort, facts, name, expected[name], claims[name])
+        ):
             return problem
     context = {"facts": facts, "answer": answer, "params": cohort.case.params}
     for name in claims:

@@ -84,4 +84,6 @@ class Grades(Names):
     damaged: list[str]
     """Receipts that were left out, each with its reason."""
     stopped: str | None
+    probe: bool
+    absent: bool
     warnings: list[str]

@@ -57,6 +57,8 @@ class Grader:
             trials=sorted((trial for trial, _ in graded), key=lambda it: (it.pair, it.position)),
             damaged=damaged,
             stopped=ledger.stopped,
+            probe=self.cohort.probe,
+            absent=ledger.absent,
             warnings=list(dict.fromkeys(self._warnings(graded, whole)))[:MAX_WARNINGS],
         )
 
@@ -115,13 +117,17 @@ class Grader:
     def _check_agreement(self, baseline: Graded, candidate: Graded) -> None:
         (first, said), (second, answered) = baseline, candidate
         for name in self.cohort.study.grading.agree if first.correct and second.correct else ():
-            if problem := difference(said.answer[name], answered.answer[name], name):
+            if problem := difference(said.answer.get(name), answered.answer.get(name), name):
                 second.grades["facts"] = judge(f"it disagrees with the baseline: {problem}")
                 second.correct = False
 
     def _warnings(self, graded: list[Graded], whole: list[tuple[Graded, Graded]]) -> Iterator[str]:
         cohort, names = self.cohort, self.cohort.names
-        if whole and all(left.calls == right.calls for (_, left), (_, right) in whole):
+        if (
+            whole
+            and not cohort.probe
+            and all(left.calls == right.calls for (_, left), (_, right) in whole)
+        ):
             yield (
                 f"The calls and replies of {names.candidate} equal those of {names.baseline}, "
                 f"so {INACTIVE}."

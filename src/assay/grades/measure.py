@@ -1,5 +1,6 @@
 """A trial's metrics. What is not known is None, with a reason."""
 
+import statistics
 from collections.abc import Iterable
 
 from assay import tokens
@@ -60,6 +61,8 @@ def process_metrics(receipt: Receipt) -> Measured:
         name: Unknown(f"this phase never finished: {ended}") if value is None else value
         for name, value in spans.items()
     }
+    measured |= {"warm_seconds": statistics.median(times.warm)} if times.warm else {}
+    measured |= {"bare_seconds": times.bare} if times.bare else {}
     for name, kind in (("cpu_seconds", float), ("peak_bytes", int)):
         if receipt.resources is None:
             measured[name] = Unknown(f"no counters were read: {ended}")

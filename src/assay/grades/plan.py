@@ -3,15 +3,15 @@
 from assay.errors import AssayError
 from assay.grades.difference import difference
 from assay.model import Json
-from assay.plans import Plan
+from assay.receipts.format import SCRATCH
 from assay.receipts.transcript import Exchange
-from assay.workspace.study import Step
+from assay.workspace.cohort import Cohort
 
 
-def replay(steps: list[Step], context: Json, calls: list[Exchange]) -> tuple[Json, str | None]:
+def replay(cohort: Cohort, arm: str, calls: list[Exchange]) -> tuple[Json, str | None]:
     """The named replies, and the first departure from the plan."""
     try:
-        plan = Plan(steps, context)
+        plan = cohort.plan(cohort.study.arms[arm].plan, SCRATCH)
         for number, exchange in enumerate(calls, 1):
             made, planned = exchange.call, plan.call
             if planned is None:
@@ -24,7 +24,7 @@ def replay(steps: list[Step], context: Json, calls: list[Exchange]) -> tuple[Jso
                 return plan.context, f"call {number}, {made.tool}, got no usable reply"
             plan.advance(exchange.reply)
     except AssayError as error:
-        return context, f"the plan cannot go on: {error}"
+        return cohort.context(SCRATCH), f"the plan cannot go on: {error}"
     if plan.call:
         return plan.context, f"call {len(calls) + 1}, {plan.call.tool}, was never made"
     return plan.context, None

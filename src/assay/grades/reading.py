@@ -18,7 +18,7 @@ from assay.grades.plan import replay
 from assay.grades.schemas import schema_problems
 from assay.metrics import METRICS
 from assay.model import Json
-from assay.receipts.format import SCRATCH, Status
+from assay.receipts.format import Status
 from assay.receipts.transcript import Transcript
 from assay.replies import Reply
 from assay.templates import TemplateError, render
@@ -42,11 +42,13 @@ class Reading:
 def read_trial(cohort: Cohort, facts: Json, transcript: Transcript) -> Reading:
     receipt, calls = transcript.receipt, transcript.calls
     arm = cohort.study.arms[receipt.arm]
-    context, departure = replay(arm.plan, cohort.context(SCRATCH), calls)
+    context, departure = replay(cohort, receipt.arm, calls)
     replies = [it.reply for it in calls if it.reply]
     answer: Json | str
     if receipt.status != Status.COMPLETED:
         answer = f"the trial ended as {receipt.status}"
+    elif cohort.case.refusal:
+        answer = _unrefused(cohort.case.refusal, replies) or {}
     elif cohort.scripted:
         answer = scripted_answer(arm.answer, context, replies)
     else:
@@ -58,8 +60,12 @@ def read_trial(cohort: Cohort, facts: Json, transcript: Transcript) -> Reading:
         grades = {"facts": Grade(result="ungraded", reason="the trial does not count")}
     elif isinstance(answer, str):
         grades = {"facts": judge(answer)}
+    elif cohort.probe:
+        grades = {"facts": judge(None)}
     else:
         grades = grade_answer(cohort, facts, answer, replies)
+        if grades["facts"].result == "passed":
+            grades["facts"] = _attempt(lambda: _wrong_when_warm(cohort, facts, transcript))
     planless = not arm.plan and not cohort.scripted
     grades["plan"] = (
         Grade(result="ungraded", reason="the arm has no plan") if planless else judge(departure)
@@ -126,6 +132,24 @@ def spoken_answer(message: str) -> Json | str:
         if isinstance(answer, dict):
             return answer
     return f"the final message holds no JSON object: {show(message, 200)}"
+
+
+def _unrefused(pattern: str, replies: list[Reply]) -> str | None:
+    errors = [reply.text for reply in replies if reply.error]
+    if any(re.search(pattern, text) for text in errors):
+        return None
+    return f"expected a refusal like {show(pattern)}, found {show(errors[0]) if errors else 'none'}"
+
+
+def _wrong_when_warm(cohort: Cohort, facts: Json, transcript: Transcript) -> str | None:
+    """A quick repeat counts only if it is right too."""
+    arm = transcript.receipt.arm
+    for repeat in range(1, cohort.warm + 1):
+        context, _ = replay(cohort, arm, transcript.calls_in(repeat))
+        answer = scripted_answer(cohort.study.arms[arm].answer, context, [])
+        if problem := answer if isinstance(answer, str) else wrong_fact(cohort, facts, answer):
+            return f"in warm repeat {repeat}, {problem}"
+    return None
 
 
 def _attempt(find_problem: Callable[[], str | None]) -> Grade:

@@ -3,10 +3,12 @@
 Each key holds the keys before it, so a change is seen even if a file between is missing.
 """
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from assay.corpus.cache import cached
 from assay.files import digest_json
 from assay.functions import file_of
 from assay.paths import PACKAGE, RESULTS
@@ -29,8 +31,10 @@ def watch_path(cohort: Cohort) -> Path:
     return RESULTS / "cohorts" / f"{cohort.names.path}.watch"
 
 
-def artifact(pin: Artifact) -> str:
-    return digest_json(pin.declared())
+def artifact(root: Path, name: str, pin: Artifact) -> str:
+    """An optional artifact that is still missing is tried again in each run."""
+    again = pin.optional and not cached(root, name, pin).exists()
+    return digest_json([pin.declared(), os.getpid() if again else None])
 
 
 def program(root: Path, name: str) -> str:
@@ -49,7 +53,7 @@ def facts(cohort: Cohort) -> str:
     if oracle := cohort.case.oracle:
         named = [word for word in oracle.command or () if runtime.is_file(cohort.root, word)]
         files = [*oracle.sources, *named, *([file_of(oracle.python)] if oracle.python else [])]
-    pin = cohort.artifact and cohort.artifact.sha256
+    pin = cohort.artifact and cohort.artifact.digest
     return digest_json([code(), cohort.case.declared(), pin, source_table(cohort.root, files)])
 
 

@@ -17,11 +17,16 @@ def lead_jobs() -> None:
     """In Snakemake's process. On a signal to it alone, it would wait for a whole block."""
     os.environ[RUN] = f"{uuid.uuid4().hex},{os.getpid()},{_session()}"
 
+    def end_jobs() -> None:
+        while True:  # one may be starting just now
+            for child in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error):
+                    if _is_job(child):
+                        child.terminate()
+            time.sleep(0.1)
+
     def interrupt(*_: object) -> None:
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error, ProcessLookupError):
-                if os.getpgid(child.pid) == os.getpgrp():  # not keepers: they clear up
-                    child.terminate()
+        threading.Thread(target=end_jobs, daemon=True).start()
         raise KeyboardInterrupt
 
     if threading.current_thread() is threading.main_thread():
@@ -48,6 +53,11 @@ def stop_run() -> None:
     """In a job: stop the whole run, as Ctrl-C would."""
     if pid := _local_run():
         os.kill(pid, signal.SIGTERM)
+
+
+def _is_job(process: psutil.Process) -> bool:
+    """Keepers must live to clear up, and so must the `scancel` that Snakemake is about to run."""
+    return any(".snakemake/scripts/" in word for word in process.cmdline())
 
 
 def _local_run() -> int | None:

@@ -31,6 +31,7 @@ class Run:
             self.root, studies.split(",") if isinstance(studies, str) else studies
         )
         self.cohorts = {cohort.names.path: cohort for cohort in self.workspace.cohorts()}
+        self.compared = [path for path, cohort in self.cohorts.items() if not cohort.probe]
         self.cases = {f"{it.names.study}/{it.names.case}": it for it in self.cohorts.values()}
         self.artifacts = sorted(
             {it.case.artifact for it in self.cases.values() if it.case.artifact}

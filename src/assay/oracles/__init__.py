@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from assay.errors import AssayError, suggest
 from assay.model import Json
 
-KINDS = ("wasm",)
+KINDS = ("wasm", "saz", "uart", "i2c", "dotnet", "apk")
 
 
 def read(kind: str, path: Path, params: Json) -> Json:

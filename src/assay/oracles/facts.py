@@ -6,9 +6,8 @@ from typing import Any
 
 from assay import functions, oracles
 from assay.commands import run
-from assay.corpus.cache import artifact_of
+from assay.corpus.cache import artifact_of, is_absent, mismatch
 from assay.errors import AssayError
-from assay.files import digest_file
 from assay.model import Json, Model
 from assay.templates import render, render_text
 from assay.workspace.cohort import Cohort, describe
@@ -23,7 +22,7 @@ class Facts(Model):
 
 def find_facts(cohort: Cohort) -> Json:
     case, pin = cohort.case, cohort.artifact
-    if not case.oracle:
+    if not case.oracle or is_absent(cohort):
         return case.expect
     path = artifact_of(cohort)
     try:
@@ -32,7 +31,7 @@ def find_facts(cohort: Cohort) -> Json:
         raise AssayError(
             f"The oracle of {cohort.names.study}/{case.name} failed: {error}"
         ) from None
-    if path and pin and digest_file(path) != pin.sha256:
+    if path and pin and mismatch(path, pin):
         raise AssayError(f"The artifact '{case.artifact}' changed while its oracle read it.")
     return found | case.expect
 

@@ -77,6 +77,8 @@ class Frame(Payload):
     sender: Sender
     kind: Kind
     method: str | None = None
+    repeat: int = 0
+    """0 in the task itself, then the number of the warm repeat."""
     answers: int | None = None
     """For a reply, the index in `frames` of its request."""
 
@@ -143,6 +145,9 @@ class Times(Model):
     startup: float | None = None
     catalog: float | None = None
     calls: float | None = None
+    warm: list[float] = []
+    """The time in calls of each warm repeat."""
+    bare: float | None = None
     total: float | None = None
     """From the start of the server, or of the CLI, to the end of the task."""
 

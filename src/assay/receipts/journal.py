@@ -5,6 +5,7 @@ stops short, because its trial was killed, seals into an `interrupted` receipt.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -64,8 +65,9 @@ def seal(trial: Path) -> Receipt:
     total, offset = fields.pop("seconds", None), fields.pop("server_started", 0)
     # A response is noted again whenever its usage grows.
     fields["responses"] = list({it["request"]: it for it in fields.get("responses", ())}.values())
+    bare = fields.pop("bare_seconds", None)
     receipt = Receipt(**fields)
-    receipt.times = _times(receipt.frames, offset, total)
+    receipt.times = _times(receipt.frames, offset).model_copy(update={"total": total, "bare": bare})
     store.save(trial, receipt)
     (trial / JOURNAL).unlink()
     return receipt
@@ -89,22 +91,22 @@ def _entries(trial: Path) -> Iterator[tuple[Json, bytes | None]]:
             yield entry, data
 
 
-def _times(frames: list[Frame], server_started: float, total: float | None) -> Times:
-    exchanges = [(frames[it.answers], it) for it in frames if it.answers is not None]
-
-    def spent(method: str) -> float | None:
-        spans = [reply.at - asked.at for asked, reply in exchanges if asked.method == method]
-        asked = sum(frame.method == method for frame in frames)
-        return round(sum(spans), 6) if spans and len(spans) == asked else None
-
-    greeted = [
-        round(reply.at - server_started, 6)
-        for asked, reply in exchanges
-        if asked.method in GREETINGS
-    ]
+def _times(frames: list[Frame], server_started: float) -> Times:
+    replies = {frame.answers: frame.at for frame in frames}
+    spans: dict[tuple[str | None, int], list[float | None]] = defaultdict(list)
+    greeted = None
+    for index, asked in enumerate(frames):
+        if (asked.sender, asked.kind) == ("client", "request"):
+            at = replies.get(index)
+            spans[asked.method, asked.repeat].append(None if at is None else at - asked.at)
+            if at is not None and asked.method in GREETINGS:
+                greeted = round(at - server_started, 6)
+    spent = {key: round(sum(filter(None, it)), 6) for key, it in spans.items() if None not in it}
     return Times(
-        startup=max(greeted, default=None),
-        catalog=spent("tools/list"),
-        calls=spent("tools/call"),
-        total=total,
+        startup=greeted,
+        catalog=spent.get(("tools/list", 0)),
+        calls=spent.get(("tools/call", 0)),
+        warm=[
+            it for (method, repeat), it in spent.items() if method == "tools/call" and repeat > 0
+        ],
     )

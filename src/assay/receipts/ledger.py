@@ -26,6 +26,8 @@ class Ledger(Model):
     receipts: list[Entry]
     stopped: str | None = None
     """Why the cohort ended before all its pairs had run."""
+    absent: bool = False
+    """Whether the case was skipped, for want of its optional artifact."""
 
     def whole_pairs(self) -> set[int]:
         """A damaged receipt keeps its place: its trial is never run again."""

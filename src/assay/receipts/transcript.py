@@ -32,7 +32,10 @@ class Transcript:
 
     @cached_property
     def calls(self) -> list[Exchange]:
-        return self._exchanges("tools/call")
+        return self.calls_in(repeat=0)
+
+    def calls_in(self, repeat: int) -> list[Exchange]:
+        return self._exchanges("tools/call", repeat)
 
     @cached_property
     def listing(self) -> list[Exchange]:
@@ -57,12 +60,12 @@ class Transcript:
         message: Json = from_json(self.receipt.normalise(data.decode("utf-8-sig")))
         return message
 
-    def _exchanges(self, method: str) -> list[Exchange]:
+    def _exchanges(self, method: str, repeat: int = 0) -> list[Exchange]:
         frames = self.receipt.frames
         replies = {frame.answers: frame for frame in frames}
         exchanges = []
         for index, request in enumerate(frames):
-            if (request.sender, request.kind, request.method) == ("client", "request", method):
+            if (request.sender, request.method, request.repeat) == ("client", method, repeat):
                 params = (self.read(request) or {}).get("params") or {}
                 frame = replies.get(index)
                 message = self.read(frame) if frame else None

@@ -1,18 +1,21 @@
 """`report.md`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from assay.metrics import ESTIMATES
 from assay.report import words
 from assay.report.inert import markdown
+from assay.report.summary import Summary
 from assay.verdicts.comparison import Comparison
 
 
-def report_md(comparisons: Sequence[Comparison]) -> str:
+def report_md(summary: Summary) -> str:
+    comparisons = summary.comparisons
     lines = ["# Assay report", ""]
     for it in comparisons:
         lines.append(f"- **{it.verdict}**: {markdown(words.sentence(it))}")
         lines += [f"  - {markdown(note)}" for note in words.notes(it)]
+    lines += [f"- {markdown(line)}" for line in summary.asides()]
     lines += ["", f"{', '.join(ESTIMATES)} are estimates, counted with o200k."]
     lines += ["A peak_bytes that comes from a cgroup includes page cache."]
     for it in comparisons:

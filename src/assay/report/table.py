@@ -16,13 +16,13 @@ AFTER = ("position", "counted", "host")
 def trials_csv(cohorts: Iterable[Grades]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COHORT + TRIAL + METRICS + AFTER)
+    writer.writerow(COHORT + TRIAL + METRICS + AFTER + ("probe",))
     for grades in cohorts:
         for trial in grades.trials:
             row = [getattr(grades, name) for name in COHORT]
             row += [getattr(trial, name) for name in TRIAL]
             row += [trial.metrics.get(name) for name in METRICS]
-            row += [getattr(trial, name) for name in AFTER]
+            row += [getattr(trial, name) for name in AFTER] + [grades.probe]
             writer.writerow(map(_spell, row))
     return text.getvalue()
 

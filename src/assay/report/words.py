@@ -2,6 +2,7 @@
 
 from assay.grades.format import Submitted
 from assay.verdicts.comparison import Comparison
+from assay.workspace.cohort import Names
 
 
 def number(value: float | None) -> str:
@@ -24,7 +25,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
-def title(it: Comparison) -> str:
+def title(it: Names) -> str:
     return f"{it.study}/{it.case} ({it.driver})"
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from assay.corpus.cache import artifact_of
+from assay.corpus.cache import artifact_of, is_absent
 from assay.errors import AssayError, StopRun
 from assay.files import lock, publish
 from assay.paths import RECEIPTS, RUN
@@ -50,12 +50,16 @@ class Pairs(ExitStack):
         return self
 
     def run_block(self, numbers: range) -> Ledger:
+        if is_absent(self.cohort):
+            return self._ledger([])
         for number in numbers:
-            self._ensure(number, self.cohort.names.arms[1 - number % 2])
+            self._ensure(number, self.cohort.first_arm(number))
         return self._ledger(numbers)
 
     def finish(self) -> Ledger:
         """Replace the pairs that do not count, under new numbers. Lists the whole cohort."""
+        if is_absent(self.cohort):
+            return self._ledger([])
         for number in store.pair_numbers(self.folder):
             self._ensure(number, first=None)
         ledger = self._ledger(store.pair_numbers(self.folder))
@@ -74,6 +78,7 @@ class Pairs(ExitStack):
             folder=str(self.folder.relative_to(self.cohort.root)),
             receipts=entries(self.cohort.root, self.folder, numbers),
             stopped=self._stopped(),
+            absent=is_absent(self.cohort),
         )
 
     def _stopped(self) -> str | None:

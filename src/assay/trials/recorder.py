@@ -21,6 +21,7 @@ class Recorder:
         self.outcome = outcome
         self.max_reply_bytes = max_reply_bytes
         self.greeted = False
+        self.repeat = 0
         self.calls_answered = 0
         self.last_result: Json = {}  # the latest reply to a tool call
         self.unended = 0  # bytes of a line that the server has not finished
@@ -113,7 +114,14 @@ class Recorder:
     def _append(
         self, at: float, sender: Sender, kind: Kind, size: int, data: bytes | None, more: Json
     ) -> None:
-        fields = {"at": at, "sender": sender, "kind": kind, "bytes": size, **more}
+        fields = {
+            "at": at,
+            "sender": sender,
+            "kind": kind,
+            "bytes": size,
+            "repeat": self.repeat,
+            **more,
+        }
         self.journal.append("frames", fields, data)
         self._frames += 1
         self._bytes += len(data or b"")

@@ -12,7 +12,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 
 from assay.model import Json
-from assay.plans import Plan, TooManyPages
+from assay.plans import TooManyPages
 from assay.receipts.format import Status
 from assay.replies import Call, Reply
 from assay.templates import TemplateError
@@ -39,6 +39,9 @@ class SdkDriver:
             await self._list_tools()
             await self._follow(bench.arm.plan)
             bench.outcome.finish()
+            for repeat in range(1, bench.cohort.warm + 1):
+                bench.recorder.repeat = repeat
+                await self._follow(bench.arm.plan)
 
     async def end(self) -> None:
         """The client is in this process, and has ended with the task."""
@@ -74,7 +77,7 @@ class SdkDriver:
 
     async def _follow(self, steps: list[Step]) -> None:
         try:
-            plan = Plan(steps, self.bench.cohort.context(self.bench.scratch))
+            plan = self.bench.cohort.plan(steps, self.bench.scratch)
             while plan.call:
                 plan.advance(await self._call(plan.call))
         except TooManyPages as error:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import anyio
 
+from assay.corpus.cache import mismatch
 from assay.errors import AssayError
 from assay.files import digest_file
 from assay.model import Json
@@ -18,6 +19,7 @@ from assay.runtimes.runtime import Runtime
 from assay.secrets import Secrets
 from assay.supervisor.scratch import name_scratch, remove_scratch
 from assay.supervisor.supervisor import Launch, Supervisor
+from assay.trials.bare import time_bare
 from assay.trials.bench import Bench
 from assay.trials.launch import furnish, server_launch
 from assay.trials.origin import origin
@@ -56,11 +58,11 @@ class Trial:
 
     def run(self, folder: Path, labels: Json) -> Receipt:
         """`labels` are the receipt's cohort, pair and position."""
-        cohort, pin = self.cohort, self.cohort.artifact
+        cohort = self.cohort
         scratch, secrets = name_scratch(), Secrets()
         launch = server_launch(cohort, cohort.servers[self.arm], self.runtime, scratch, secrets)
         opening = cohort.names.model_dump() | labels | {"arm": self.arm, "scratch": scratch}
-        opening |= {"origin": origin(), "artifact": pin and {"before": pin.sha256}}
+        opening |= {"origin": origin()}
         journal = Journal(folder, secrets, opening, self.supervisors[0].parents)
         try:
             anyio.run(self._attempt, scratch, launch, journal, secrets)
@@ -78,16 +80,18 @@ class Trial:
         await supervisor.begin(scratch, cohort.limits.guard())
         copy = furnish(scratch, cohort, self.artifact)
         before = digest_file(copy) if copy else None
-        if cohort.artifact and before != cohort.artifact.sha256:
-            raise AssayError(f"The cached '{cohort.case.artifact}' has changed. Run again.")
+        if copy and cohort.artifact:
+            if before != cohort.artifact.sha256 and mismatch(copy, cohort.artifact):
+                raise AssayError(f"The cached '{cohort.case.artifact}' has changed. Run again.")
+            journal.note(artifact={"before": before})
         recorder = Recorder(journal, outcome, cohort.limits.max_reply_bytes)
         stderr = Tail("stderr", journal, secrets, outcome)
         async with anyio.create_task_group() as readers:
             parts = (launch, supervisor, secrets, journal, outcome, recorder, stderr, readers)
-            driver = self._driver(Bench(cohort, self.arm, scratch, *parts))
+            driver = self._driver(bench := Bench(cohort, self.arm, scratch, *parts))
             with outcome.task:
                 await driver.drive()
-            if outcome.seconds is None:
+            if outcome.task.cancelled_caught:
                 outcome.fail(*recorder.stall(cohort.limits.seconds))
             outcome.end()
             await driver.end()
@@ -101,6 +105,8 @@ class Trial:
             journal.note(artifact={"before": before, "after": after})
             if after != before:
                 outcome.fail(Status.ARTIFACT_CHANGED, "The server changed or removed its input.")
+        if bench.arm.bare and not outcome.failed:
+            journal.note(bare_seconds=await time_bare(bench, bench.arm.bare))
         if outcome.failed and shutil.disk_usage(os.path.dirname(scratch)).free < 2**20:
             raise OSError(errno.ENOSPC, "disk full")  # not the server's fault
         journal.note(

@@ -80,7 +80,7 @@ def _case(
     if case.artifact:
         _known(document, (*place, "artifact"), "artifact", case.artifact, corpus.artifacts)
     if not (oracle := case.oracle):
-        if not case.expect:
+        if not (case.expect or case.refusal):
             document.fail(place, "the case has no facts. Give it 'expect' or an 'oracle'.")
         return
     place = ("oracle",) if oracle is study.oracle else (*place, "oracle")
@@ -98,6 +98,7 @@ def _case(
 
 def _arm(document: Document, place: Place, arm: Arm, scope: Scope) -> None:
     _templates(document, (*place, "guidance"), arm.guidance, scope)
+    _templates(document, (*place, "bare"), arm.bare, scope)
     if arm.guided and not arm.tools:
         document.fail((*place, "guided"), "it names the arm's tools in the prompt. List 'tools'.")
     for index, step in enumerate(arm.plan):

@@ -1,14 +1,16 @@
 """A cohort as the workspace declares it, before its runtimes give it a fingerprint."""
 
+import random
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from assay.metrics import kind_of
 from assay.model import Json, Model
+from assay.plans import Plan
 from assay.workspace.config import HOST_CHECKS, Agent, Client, Limits, Server
 from assay.workspace.pins import Artifact
-from assay.workspace.study import Case, Study
+from assay.workspace.study import Case, Step, Study
 
 
 class Names(Model):
@@ -51,7 +53,24 @@ class Cohort:
 
     @property
     def pairs(self) -> int:
-        return self.study.pairs or kind_of(self.names.driver).pairs
+        return 1 if self.probe else self.study.pairs or kind_of(self.names.driver).pairs
+
+    @property
+    def probe(self) -> bool:
+        return self.case.refusal is not None
+
+    @property
+    def warm(self) -> int:
+        """A client's model cannot be asked to do its task again."""
+        return 0 if self.client else self.study.warm
+
+    def first_arm(self, pair: int) -> str:
+        if self.study.order == "random":
+            return random.Random(f"{self.study.seed} {pair}").choice(self.names.arms)
+        return self.names.arms[1 - pair % 2]
+
+    def plan(self, steps: list[Step], scratch: str) -> Plan:
+        return Plan(steps, self.context(scratch), until_error=self.probe)
 
     @property
     def metric(self) -> str:
@@ -75,8 +94,10 @@ class Cohort:
     def measured(self) -> Json:
         """The declared part of the fingerprint: all that can change what a trial records."""
         parts: Json = {
-            "artifact": self.artifact and [self.artifact.sha256, self.artifact_name],
+            "artifact": self.artifact and [self.artifact.digest, self.artifact_name],
             "params": self.case.params,
+            "probe": self.probe,
+            "order and repeats": [self.study.order, self.study.seed, self.warm],
             "driver": self.names.driver,
             "limits": self.limits.declared(*HOST_CHECKS),
         }
@@ -89,7 +110,9 @@ class Cohort:
             parts[f"{role} name"] = name
             # A real model never sees the plan: it is only graded against it.
             parts[f"{role} plan"] = [step.declared() for step in arm.plan if self.scripted]
-            parts[f"{role} tools"] = arm.declared("server", "plan", "answer", "guidance", "guided")
+            parts[f"{role} tools and commands"] = arm.declared(
+                "server", "plan", "answer", "guidance", "guided"
+            )
             parts[f"{role} server settings"] = self.servers[name].declared("install", "sources")
         return parts
 

@@ -1,11 +1,11 @@
 """The `grading` part of a study: what makes an answer correct."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, NonNegativeFloat, model_validator
 
 from assay.model import Json, Model
-from assay.workspace.fields import Function, Regex
+from assay.workspace.fields import AnyCase, Function, Regex, shorthand
 
 # Keys of an answer that are graded apart from its claims.
 CITATIONS, LIMITATIONS = "citations", "limitations"
@@ -28,6 +28,28 @@ class Citations(Model):
     support, or a sentence that says why they support none."""
 
 
+class Compare(Model):
+    """Another way than equality to compare a claim with its fact. Give one key."""
+
+    kind: Annotated[Literal["set", "pattern"], AnyCase] | None = None
+    """`set` ignores order and repeats. `pattern` takes the fact as a regular expression."""
+    tolerance: NonNegativeFloat | None = None
+    """Numbers may differ by this much."""
+    python: Function | None = None
+    """A `file.py:function` of the claim, all facts and `params`. It returns None, or the fault."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        self.need_one_of("kind", "tolerance", "python")
+        return self
+
+
+CompareOrKind = Annotated[
+    Compare,
+    BeforeValidator(shorthand("kind"), json_schema_input_type=Compare | Literal["set", "pattern"]),
+]
+
+
 def _switch(value: Any) -> Any:
     return {} if value is True else None if value is False else value
 
@@ -37,6 +59,8 @@ class Grading(Model):
 
     facts: Json = {}
     """The claims asked for, as templates over the case's `facts`. By default, all of those."""
+    compare: dict[str, CompareOrKind] = {}
+    """How to compare a claim, if not by equality."""
     extras: Json = {}
     """Claims that an answer may add, each a template over `facts` and `answer`, or `any`."""
     agree: list[str] = []
@@ -52,4 +76,6 @@ class Grading(Model):
 
     def functions(self) -> list[str]:
         cited = [self.citations.authentic, self.citations.python] if self.citations else []
-        return [function for function in cited if function]
+        return [
+            function for function in cited + [it.python for it in self.compare.values()] if function
+        ]

@@ -7,14 +7,19 @@ from urllib.parse import unquote, urlsplit
 from pydantic import Field, NonNegativeInt, model_validator
 
 from assay.model import Model
-from assay.workspace.fields import Function, Name, Sha256, Url, matching
+from assay.workspace.fields import Function, GitId, Name, Sha256, Url, matching
 
 
 class Artifact(Model):
-    """An input file. It has one origin: `path`, `url`, `npm`, `pypi` or `generator`."""
+    """An input file.
 
-    sha256: Sha256
+    It has one origin: `path`, `url`, `github`, `npm`, `pypi`, `generator` or `mirrored`.
+    """
+
+    sha256: Sha256 | None = None
     """The digest of the file itself, not of the package that holds it."""
+    git_blob: GitId | None = None
+    """Its git blob id, which is enough as a pin."""
     bytes: NonNegativeInt | None = None
     """Its size. A download stops as soon as it passes this."""
     licence: str | None = None
@@ -25,25 +30,41 @@ class Artifact(Model):
     """A local file, relative to the workspace."""
     url: Url | None = None
     """An address to download it from."""
+    github: Annotated[str, matching(r"[\w.-]+/[\w.-]+", "write it as owner/name")] | None = None
+    """The GitHub repository that holds it."""
+    commit: GitId | None = None
+    """The commit in that repository."""
     npm: Annotated[str, matching(r"@?\w[^@]*@\d.*", "write it as name@version")] | None = None
     """The npm package that holds it, as `name@version`."""
     pypi: Annotated[str, matching(r"\w[\w.-]*==.+", "write it as name==version")] | None = None
     """The PyPI package whose wheel holds it, as `name==version`."""
     member: str | None = None
-    """Its path inside that package's archive."""
+    """Its path inside that repository or package."""
     generator: Function | None = None
     """A `file.py:function` that is given a path, and writes the file there."""
+    mirrored: str | None = None
+    """The name of a file with no public origin, which only `ASSAY_MIRROR` can give."""
+    optional: bool = False
+    """If it cannot be fetched, report its cases as unverified, and go on."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        self.need_one_of("path", "url", "npm", "pypi", "generator")
-        if bool(self.npm or self.pypi) != bool(self.member):
-            raise ValueError("'member' goes with 'npm' or 'pypi', and each of those needs it.")
+        self.need_one_of("path", "url", "github", "npm", "pypi", "generator", "mirrored")
+        if not (self.sha256 or self.git_blob):
+            raise ValueError("'sha256' is missing. Add it.")
+        if bool(self.npm or self.pypi or self.github) != bool(self.member):
+            raise ValueError("'member' goes with 'github', 'npm' or 'pypi', and each needs it.")
+        if bool(self.github) != bool(self.commit):
+            raise ValueError("'github' and 'commit' go together.")
         return self
+
+    @property
+    def digest(self) -> str:
+        return self.sha256 or str(self.git_blob)
 
     def file_name(self, name: str) -> str:
         """What a server sees it called: as at its origin, or else its `name` in the corpus."""
-        origin = self.member or self.path or unquote(urlsplit(self.url or "").path)
+        origin = self.member or self.path or self.mirrored or unquote(urlsplit(self.url or "").path)
         return PurePosixPath(origin).name.removeprefix("..") or name
 
 

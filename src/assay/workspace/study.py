@@ -1,12 +1,12 @@
 """A study file: the question, its cases and its arms."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from assay.model import Json, Model
 from assay.workspace.config import Limits
-from assay.workspace.fields import AnyCase, Command, Function, Name, matching, shorthand
+from assay.workspace.fields import AnyCase, Command, Function, Name, Regex, matching, shorthand
 from assay.workspace.grading import Grading
 
 Identifier = Annotated[str, matching(r"[A-Za-z_]\w*", "use letters, digits and _ only")]
@@ -50,6 +50,8 @@ class Case(Model):
     """Facts given outright. They add to the oracle's."""
     oracle: OracleOrKind = None
     """This case's oracle, if not the study's."""
+    refusal: Regex | None = None
+    """Makes the case a probe: each plan must stop at an error that matches this pattern."""
 
 
 class Pages(Model):
@@ -93,6 +95,8 @@ class Arm(Model):
     """The only tools on offer. By default, all."""
     guided: bool = False
     """Name those tools in the prompt, in the client's own spelling."""
+    bare: Command | None = None
+    """A command to time after each trial, as `bare_seconds`: the program that the server wraps."""
 
     @property
     def edits_catalog(self) -> bool:
@@ -162,6 +166,12 @@ class Study(Model):
     """What agent drivers may spend. They do not run without it."""
     pairs: PositiveInt | None = None
     """Pairs per cohort: by default 6, or 20 for an agent. Raising it runs only new ones."""
+    order: Annotated[Literal["alternate", "random"], AnyCase] = "alternate"
+    """Which arm of a pair runs first."""
+    seed: int = 0
+    """Of the random order."""
+    warm: Annotated[int, Field(ge=0, le=1000)] = 0
+    """With `sdk`, how often to repeat the plan in the same session. Repeats are timed apart."""
     primary: str | None = None
     """The metric that verdicts are about. Each driver has a default."""
     margin: Annotated[float, Field(ge=0, lt=1)] = 0.02

@@ -1,0 +1,20 @@
+"""Probes: cases whose right result is a refusal. They stay out of cost comparisons."""
+
+from assay.grades.format import Grades
+from assay.workspace.cohort import Names
+
+
+class Probe(Names):
+    passed: bool
+    reason: str
+
+
+def probe(grades: Grades) -> Probe:
+    trials = [trial for trial in grades.trials if trial.counted]
+    faults = [f"{trial.arm}: {trial.fault}" for trial in trials if not trial.correct]
+    if grades.stopped or {trial.arm for trial in trials} != set(grades.arms):
+        faults.append(grades.stopped or "a trial is missing")
+    reason = faults[0] if faults else "both arms were refused, as expected"
+    return Probe(
+        **grades.model_dump(include=set(Names.model_fields)), passed=not faults, reason=reason
+    )
