@@ -66,11 +66,15 @@ class Archive:
         """zipfile makes an object for every record that it finds, so they are counted first."""
         start = file.seek(max(0, file.seek(0, 2) - 2**16 - 128))
         tail = file.read()
-        if (end := tail.rfind(b"PK\5\6")) < 0:
+        if (end := tail.rfind(b"PK\5\6", 0, -18)) < 0:  # a whole record, as zipfile takes
             raise BadZipFile("its directory has no end")
         count, size = struct.unpack_from("<HI", tail, end + 10)
         if end >= 76 and tail[end - 20 : end - 16] == b"PK\6\7":  # ZIP64
             end -= 76
+            (offset,) = struct.unpack_from("<Q", tail, end + 64)
+            # Otherwise zipfile would read some other directory than the one counted here.
+            if offset != start + end or not tail.startswith(b"PK\6\6", end):
+                raise BadZipFile("its ZIP64 directory has no end")
             count, size = struct.unpack_from("<QQ", tail, end + 32)
         if count > MAX_MEMBERS or size > MAX_DIRECTORY_BYTES:
             limits = f"{MAX_MEMBERS:,} members and {MAX_DIRECTORY_BYTES >> 20} MiB"
