@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import reduce
 from itertools import islice
+from operator import or_
 from pathlib import Path
 from typing import NoReturn
 from zipfile import ZipInfo
@@ -41,7 +43,7 @@ class Changes:
 
     at: Samples
     levels: list[Levels]  # For each channel: before the first change, then after each one.
-    end: int  # The first sample of the next block.
+    end: int  # One past the block's last sample.
 
 
 class Faults:
@@ -113,28 +115,30 @@ class Recording:
 
     def changes(self, *bits: int) -> Iterator[Changes]:
         """The first sample is no change, since nothing shows what came before it."""
-        start, last = 0, None
+        masks: Counter[int] = Counter()  # By byte, so that channels in one byte take one pass.
+        for bit in bits:
+            masks[bit // 8] |= 1 << bit % 8
+        start = 0
         for block in self._blocks():
-            last = block[0] if last is None else last
-            lines = [
-                np.append(last[bit // 8], block[:, bit // 8]) & (1 << bit % 8) != 0 for bit in bits
-            ]
-            at = np.flatnonzero(np.logical_or.reduce([it[1:] != it[:-1] for it in lines]))
-            kept = np.append(0, at + 1)
-            yield Changes(start + at, [line[kept] for line in lines], start + len(block))
-            start, last = start + len(block), block[-1]
+            columns = (block[:, byte] & mask for byte, mask in masks.items())
+            at = np.flatnonzero(reduce(or_, (it[1:] != it[:-1] for it in columns))) + 1
+            rows = np.append(0, at)
+            levels = [block[:, bit // 8][rows] & (1 << bit % 8) != 0 for bit in bits]
+            yield Changes(start + at, levels, start + len(block))
+            start += len(block) - 1
 
     def _blocks(self) -> Iterator[NDArray[np.uint8]]:
-        """A row of bytes for each sample, however the chunks cut them."""
-        held, left = bytearray(), self.samples * self._unit
-        size = BLOCK_BYTES // self._unit * self._unit
+        """A row of bytes for each sample. A block starts with the last row of the one before."""
+        unit, held = self._unit, bytearray()
+        size = BLOCK_BYTES // unit * unit
         for member in self._chunks:
             for data in self._archive.chunks(member):
                 held += data
-                while 0 < (taken := min(size, left)) <= len(held):
-                    yield np.frombuffer(held[:taken], np.uint8).reshape(-1, self._unit)
-                    del held[:taken]
-                    left -= taken
+                while len(held) > size:
+                    yield np.frombuffer(held[:size], np.uint8).reshape(-1, unit)
+                    del held[: size - unit]
+        if held:
+            yield np.frombuffer(held, np.uint8).reshape(-1, unit)
 
     def _text(self, name: str) -> str:
         if name not in self._members:
