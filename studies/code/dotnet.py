@@ -1,0 +1,23 @@
+"""What cited Evidence supports in the .NET studies."""
+
+from typing import Any
+
+INSPECT, BOUNDARIES = "inspect_managed_artifact", "inspect_managed_native_boundaries"
+
+
+def supported(cited: list[dict[str, Any]]) -> dict[str, Any] | str:
+    """Each claim is tied to its own field: `false` or `[]` could occur anywhere."""
+    evidence = {data["operation"]: data for data in cited if "operation" in data}
+    for operation in sorted({INSPECT, BOUNDARIES} - evidence.keys()):
+        return f"no Evidence from {operation} is cited"
+    if evidence[INSPECT]["subject"] != evidence[BOUNDARIES]["subject"]:
+        return "the cited Evidence is of different files"
+    native = evidence[BOUNDARIES]["result"]
+    return {
+        **evidence[INSPECT]["result"],
+        "module_refs": native["module_refs"],
+        "pinvoke_imports": [
+            {key: row[key] for key in ("module", "import_name", "mapping_flags")}
+            for row in native["pinvoke_imports"]
+        ],
+    }
