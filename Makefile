@@ -1,7 +1,7 @@
 PYTHON ?= python3
 IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: all install test studies local-model schemas
+.PHONY: all install test studies calibration local-model schemas
 
 all: install
 	$(IN_VENV) snakemake all
@@ -14,6 +14,9 @@ test: .venv/installed-test
 # Every bundled study that is free.
 studies: install
 	$(IN_VENV) snakemake all --config 'studies=studies/*.yaml'
+
+calibration: install
+	$(IN_VENV) python benchmarks/calibration.py
 
 local-model: .venv/installed-local-model
 	$(IN_VENV) python examples/local-model/run.py

@@ -2,7 +2,7 @@
 
 from assay.errors import suggest
 from assay.jobs import keys
-from assay.jobs.run import REPORTS, plan_run
+from assay.jobs.run import REPORT_KEY, REPORTS, plan_run
 
 RUN = plan_run(config)
 
@@ -69,6 +69,7 @@ def prepared_files():
 def every_derived_file():
     return [
         PROVENANCE,
+        REPORT_KEY,
         *prepared_files(),
         *expand(FACTS, case=RUN.cases),
         *(block for cohort in RUN.cohorts.values() for block in blocks_of(cohort)),

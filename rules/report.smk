@@ -6,11 +6,12 @@ rule write_report:
         grades=expand(GRADES, cohort=RUN.cohorts),
         verdicts=expand(VERDICT, cohort=RUN.compared),
     output:
-        REPORTS,
+        reports=REPORTS,
+        key=REPORT_KEY,
     log:
         "logs/write_report/report.log",
     localrule: True
     params:
-        key=RUN.keys.report,
+        key=RUN.report_key,
     script:
         "../scripts/write_report.py"

@@ -24,9 +24,10 @@ rule run_block:
 
 
 rule finish_cohort:
-    """Runs the pairs whose numbers are known only now, such as replacements."""
+    """Runs the pairs whose numbers are known only now: replacements, and those up to a verdict."""
     input:
         runtimes=runtimes_of,
+        facts=lambda wildcards: [facts_of(wildcards)] * cohort_of(wildcards).adaptive,
         blocks=lambda wildcards: blocks_of(cohort_of(wildcards)),
     output:
         COHORT,
@@ -35,8 +36,7 @@ rule finish_cohort:
     threads: workflow.cores
     params:
         cohort=carried(cohort_of),
-        pairs=lambda wildcards: cohort_of(wildcards).pairs,
         revision=lambda wildcards: RUN.keys.revision[wildcards.cohort],
-        key=lambda wildcards: RUN.keys.trials[wildcards.cohort],
+        key=lambda wildcards: RUN.keys.finish(cohort_of(wildcards)),
     script:
         "../scripts/finish_cohort.py"

@@ -1,21 +1,26 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assay.files import write
+from assay.files import write, write_json
 from assay.grades.format import Grades
 from assay.jobs.job import job
+from assay.report.html import report_html
 from assay.report.markdown import report_md
 from assay.report.summary import summarise
 from assay.report.table import trials_csv
+from assay.report.unestablished import unestablished
 from assay.verdicts.comparison import Comparison
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    table, summary_json, markdown = map(Path, snakemake.output)
+    table, summary_json, markdown, html = map(Path, snakemake.output.reports)
     cohorts = [Grades.read(file) for file in snakemake.input.grades]
     summary = summarise(cohorts, [Comparison.read(file) for file in snakemake.input.verdicts])
+    unknown = list(unestablished(summary, cohorts))
     write(table, trials_csv(cohorts))
-    write(markdown, report_md(summary))
+    write(markdown, report_md(summary, unknown))
+    write(html, report_html(summary, cohorts, unknown))
     summary.write(summary_json)
+    write_json(Path(snakemake.output.key), snakemake.params.key)

@@ -27,6 +27,7 @@ from assay.verdicts.comparison import compare_cohort
 from assay.workspace.load import load
 
 ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared"
 SERVERS = ROOT / "tests" / "servers"
 ASSAY = str(Path(sys.executable).with_name("assay"))
 PYTHON = os.path.realpath(sys.executable)

@@ -29,6 +29,16 @@ METRICS = SERVER + CONTEXT[:1] + USAGE + CONTEXT[1:] + PHASES
 # Counted by us with o200k. A vendor's own tokenizer will differ.
 ESTIMATES = ("request_tokens", "reply_tokens", "catalog_tokens", "context_tokens")
 
+FRACTIONAL = ("seconds", "cpu_seconds", "cost_usd", *PHASES)
+NOISY = ("seconds", "cpu_seconds", "peak_bytes", *PHASES)  # they vary from run to run by themselves
+# Pointed out when they move against the primary metric.
+WATCHED = (
+    "reply_tokens",
+    "context_tokens",
+    *(it for it in USAGE if it != "cached_input_tokens"),
+    *NOISY[:3],
+)
+
 
 @dataclass(frozen=True)
 class DriverKind:
@@ -39,10 +49,11 @@ class DriverKind:
     seconds: float
 
 
+FEWEST_PAIRS = 5  # for any verdict: with fewer, the 95% interval is unbounded
 KINDS = {
-    "sdk": DriverKind(SERVER + PHASES, "reply_tokens", pairs=6, min_pairs=5, seconds=60),
+    "sdk": DriverKind(SERVER + PHASES, "reply_tokens", pairs=6, min_pairs=FEWEST_PAIRS, seconds=60),
     "client": DriverKind(
-        SERVER + PHASES + CONTEXT, "context_tokens", pairs=6, min_pairs=5, seconds=60
+        SERVER + PHASES + CONTEXT, "context_tokens", pairs=6, min_pairs=FEWEST_PAIRS, seconds=60
     ),
     "agent": DriverKind(METRICS, "input_tokens", pairs=20, min_pairs=20, seconds=600),
 }

@@ -55,7 +55,7 @@ def _type(field: Json) -> str:
     if ref := field.get("$ref"):
         name = ref.rpartition("/")[2]
         return f"[{name}](#{name.lower()})"
-    if options := field.get("anyOf"):
+    if options := field.get("anyOf") or field.get("oneOf"):
         return " or ".join(_type(option) for option in options if option.get("type") != "null")
     if values := field.get("enum") or ([field["const"]] if "const" in field else None):
         return ", ".join(f"`{value}`" for value in values)

@@ -4,8 +4,11 @@ from typing import Any
 
 import click
 
+from assay.cli.compare import compare
+from assay.cli.gate import gate
 from assay.cli.oracle import oracle
 from assay.cli.run import run
+from assay.cli.show import show
 from assay.cli.verify import verify
 from assay.errors import AssayError, explain
 from assay.report.inert import plain
@@ -23,7 +26,7 @@ class Assay(click.Group):
 
 @click.group(
     cls=Assay,
-    commands=[run, verify, oracle],
+    commands=[run, show, gate, verify, compare, oracle],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="mcp-assay")

@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime
-from functools import lru_cache
 
 from assay import tokens
 from assay.apis.api import Context
@@ -15,8 +14,6 @@ from assay.prices import price
 from assay.receipts.format import Receipt, Usage
 from assay.receipts.transcript import Transcript
 from assay.replies import Reply
-
-_count = lru_cache(maxsize=256)(tokens.count)  # each request repeats the one before it
 
 
 def contexts(transcript: Transcript, adapter: Adapter) -> list[Context]:
@@ -39,8 +36,8 @@ def context_metrics(requests: list[Context]) -> Measured:
     for context in requests:
         texts = {part: getattr(context, part) for part in parts}
         for part, pieces in texts.items():
-            parts[part] += sum(map(_count, pieces))
-            repeated += sum(_count(text) for text in pieces if text in seen)
+            parts[part] += sum(map(tokens.count, pieces))
+            repeated += sum(tokens.count(text) for text in pieces if text in seen)
         seen.update(*texts.values())
     measured: Measured = {f"context_{part}_tokens": size for part, size in parts.items()}
     measured |= {"context_tokens": sum(parts.values()), "context_repeated_tokens": repeated}
@@ -63,7 +60,7 @@ def submissions(
         for text in candidates:
             it = submitted(reply, text)
             if best.state == "never" or it.state == "whole" or it.kept > best.kept:
-                best = it.model_copy(update={"tokens": _count(text)})
+                best = it.model_copy(update={"tokens": tokens.count(text)})
             if best.state == "whole":
                 break
         if scripted and best.state == "whole" and misses_data(reply, read[index], best.copy_kind):

@@ -29,6 +29,23 @@ class Submitted(Model):
     """Of all that the client sent in its place."""
 
 
+class TimedCall(Model):
+    """One call, cut short enough for a report."""
+
+    tool: str
+    args: str
+    reply: str
+    cut: bool
+    blob: str | None
+    """The file in `blobs/` with the whole reply, unless that is in the receipt."""
+    answered: bool
+    error: bool
+    bytes: int | None
+    tokens: int | None
+    at: float = 0
+    seconds: float | None = None
+
+
 class GradedTrial(Model):
     pair: int
     arm: str
@@ -47,6 +64,9 @@ class GradedTrial(Model):
     """Why each metric that may be too low is so."""
     methods: dict[str, str]
     """How each resource figure was taken."""
+    answer: str
+    """As JSON, cut if it is long."""
+    timeline: list[TimedCall]
     submitted: list[Submitted]
     presentation: str | None
     models: list[str]
@@ -80,6 +100,9 @@ ANSWER_GRADES = ("facts", "citations", "limitations")
 
 class Grades(Names):
     cohort: str
+    folder: str
+    question: str
+    versions: dict[str, str]
     trials: list[GradedTrial]
     damaged: list[str]
     """Receipts that were left out, each with its reason."""

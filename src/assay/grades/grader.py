@@ -8,20 +8,23 @@ from assay.clients import adapter_of
 from assay.clients.prompt import leaks
 from assay.errors import AssayError
 from assay.files import digest, digest_json
+from assay.grades import versions
 from assay.grades.answer import expected_claims
 from assay.grades.context import usage_is_partial, usage_metrics, usage_mismatch
-from assay.grades.difference import difference
+from assay.grades.difference import difference, show
 from assay.grades.format import ANSWER_GRADES, GradedTrial, Grades, judge
 from assay.grades.measure import Unknown, process_metrics
 from assay.grades.reading import Reading, read_trial
 from assay.grades.resources import UNENFORCED, grade_resources
 from assay.grades.schemas import INACTIVE
+from assay.grades.timeline import timed
 from assay.metrics import USAGE
 from assay.model import Json
 from assay.receipts import store
-from assay.receipts.format import Receipt
+from assay.receipts.format import SCRATCH, Receipt
 from assay.receipts.ledger import Entry, Ledger
 from assay.receipts.transcript import Transcript
+from assay.templates import render_text
 from assay.workspace.cohort import Cohort
 
 MAX_WARNINGS = 20
@@ -34,6 +37,7 @@ class Grader:
         self.cohort, self.facts = cohort, facts
         self.digests = {"facts": digest_json(facts), "grader": code}
         self._readings: dict[str, Reading] = {}
+        self._versions: dict[str, set[str]] = {}
         self._graded: dict[str, Graded] = {}
 
     def grade(self, ledger: Ledger) -> Grades:
@@ -54,6 +58,12 @@ class Grader:
         return Grades(
             **self.cohort.names.model_dump(),
             cohort=ledger.cohort,
+            folder=ledger.folder,
+            question=render_text(self.cohort.study.question, self.cohort.context(SCRATCH)).replace(
+                f"{SCRATCH}/work/", ""
+            ),
+            versions=versions.of_runtimes(self.cohort.root / ledger.folder)
+            | {name: ", ".join(sorted(it)) for name, it in self._versions.items()},
             trials=sorted((trial for trial, _ in graded), key=lambda it: (it.pair, it.position)),
             damaged=damaged,
             stopped=ledger.stopped,
@@ -69,6 +79,8 @@ class Grader:
             measured |= usage_metrics(receipt, adapter_of(cohort))
             if usage_is_partial(receipt):
                 lower_bounds = dict.fromkeys(USAGE, "a response ended without its usage")
+        for name, version in versions.of_trial(receipt).items():
+            self._versions.setdefault(name, set()).add(version)
         results = {grade.result for name, grade in reading.grades.items() if name in ANSWER_GRADES}
         figures = {
             name: getattr(receipt.resources, name, None) for name in ("cpu_seconds", "peak_bytes")
@@ -86,6 +98,8 @@ class Grader:
             unknown={name: it for name, it in measured.items() if isinstance(it, Unknown)},
             lower_bounds=lower_bounds,
             methods={name: figure.method for name, figure in figures.items() if figure},
+            answer=show(reading.answer, 1000),
+            timeline=timed(reading.outline, receipt),
             submitted=reading.submitted,
             presentation=receipt.presentation,
             models=sorted({it.model for it in receipt.responses if it.model}),

@@ -12,10 +12,11 @@ from assay.grades import context as model_boundary
 from assay.grades.answer import missing_limitation, wrong_fact
 from assay.grades.citations import bad_citation
 from assay.grades.difference import show
-from assay.grades.format import Grade, Submitted, judge
+from assay.grades.format import Grade, Submitted, TimedCall, judge
 from assay.grades.measure import Measured, content_metrics
 from assay.grades.plan import replay
 from assay.grades.schemas import schema_problems
+from assay.grades.timeline import outline
 from assay.metrics import METRICS
 from assay.model import Json
 from assay.receipts.format import Status
@@ -35,6 +36,7 @@ class Reading:
     metrics: Measured
     warnings: list[str]
     calls: str  # the digest of the calls and their results
+    outline: list[TimedCall]
     submitted: list[Submitted] = field(default_factory=list)
     lower_bounds: dict[str, str] = field(default_factory=dict)
 
@@ -74,6 +76,7 @@ def read_trial(cohort: Cohort, facts: Json, transcript: Transcript) -> Reading:
         answer={} if isinstance(answer, str) else answer,
         grades=grades,
         metrics=content_metrics(transcript, arm),
+        outline=outline(calls),
         warnings=list(schema_problems(transcript.tools, calls)),
         calls=digest_json([(vars(it.call), it.reply and it.reply.result) for it in calls]),
     )

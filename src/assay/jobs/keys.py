@@ -78,6 +78,11 @@ class Keys:
         }
         self.report = digest_json(list(self.grades.items()))
 
+    def finish(self, cohort: Cohort) -> str:
+        """When to stop can depend on the grades."""
+        keys = self.grades if cohort.adaptive else self.trials
+        return f"{keys[cohort.names.path]} {cohort.pairs}"
+
     def _trials(self, cohort: Cohort) -> str:
         runtimes = [self.runtime[cohort.study.arms[arm].server] for arm in cohort.names.arms]
         return digest_json([declared_parts(cohort), runtimes, self.revision[cohort.names.path]])

@@ -13,11 +13,14 @@ from assay.files import lock
 from assay.jobs.keys import Keys
 from assay.jobs.lifetime import lead_jobs
 from assay.paths import CACHE, RESULTS
-from assay.report.summary import closing_words
+from assay.report.summary import closing_words, read_summary
 from assay.workspace.cohort import Cohort
 from assay.workspace.load import load
 
-REPORTS = [str(RESULTS / name) for name in ("trials.csv", "summary.json", "report.md")]
+REPORTS = [
+    str(RESULTS / name) for name in ("trials.csv", "summary.json", "report.md", "report.html")
+]
+REPORT_KEY = str(RESULTS / "report.key")  # what those were made from
 
 
 class Run:
@@ -37,11 +40,12 @@ class Run:
             {it.case.artifact for it in self.cases.values() if it.case.artifact}
         )
         self.keys = Keys(self.workspace)
+        self.report_key = {"overrides": overrides, "digest": self.keys.report}
         self._held = ExitStack()
 
     def blocks(self, cohort: Cohort) -> dict[str, range]:
         """The pair numbers of each block, by the block's number."""
-        size, end = self.workspace.config.block_pairs, cohort.pairs + 1
+        size, end = self.workspace.config.block_pairs, cohort.first_pairs + 1
         starts = enumerate(range(1, end, size), 1)
         return {str(block): range(start, min(start + size, end)) for block, start in starts}
 
@@ -67,6 +71,19 @@ class Run:
         """An older report must not pass for this run's."""
         for report in REPORTS:
             (self.root / report).unlink(missing_ok=True)
+
+
+def current_summary() -> Path:
+    """A gate must not pass on the results of an earlier state of the workspace."""
+    try:
+        key = json.loads(Path(REPORT_KEY).read_bytes())
+    except (OSError, ValueError):
+        raise AssayError("There are no results here. Use `assay run` first.") from None
+    if Run(key["overrides"]).report_key != key:
+        stopped = read_summary(Path(REPORTS[1])).comparisons
+        cause = next((it.stopped for it in stopped if it.stopped), "Use `assay run` first.")
+        raise AssayError(f"The results are not those of the workspace as it is now. {cause}")
+    return Path(REPORTS[1])
 
 
 def plan_run(overrides: dict[str, Any]) -> Run:

@@ -1,41 +1,48 @@
-"""`report.md`."""
+"""`report.md`, which fits in a pull-request comment."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from assay.metrics import ESTIMATES
 from assay.report import words
 from assay.report.inert import markdown
 from assay.report.summary import Summary
 from assay.verdicts.comparison import Comparison
 
+MAX_BYTES = 60_000  # GitHub takes 65,536 characters
+# If there is not room for every verdict, bad news goes first.
+URGENCY = ("less_correct", "costlier", "inconclusive", "more_correct", "cheaper", "same")
+MORE = "\nMore did not fit here. It is all in `report.html` and `summary.json`.\n"
 
-def report_md(summary: Summary) -> str:
-    comparisons = summary.comparisons
-    lines = ["# Assay report", ""]
-    for it in comparisons:
-        lines.append(f"- **{it.verdict}**: {markdown(words.sentence(it))}")
-        lines += [f"  - {markdown(note)}" for note in words.notes(it)]
-    lines += [f"- {markdown(line)}" for line in summary.asides()]
-    lines += ["", f"{', '.join(ESTIMATES)} are estimates, counted with o200k."]
-    lines += ["A peak_bytes that comes from a cgroup includes page cache."]
-    for it in comparisons:
-        lines += _details(it)
-    return "\n".join(lines) + "\n"
+
+def report_md(summary: Summary, unestablished: Sequence[str]) -> str:
+    ordered = sorted(summary.comparisons, key=lambda it: URGENCY.index(it.verdict))
+    head = f"# Assay report\n\n{summary.headline()}\n\n"
+    tail = "\n### Not established\n\n" + "".join(f"- {markdown(it)}\n" for it in unestablished)
+    blocks = [*map(_verdict, ordered), *(f"- {markdown(it)}\n" for it in summary.asides())]
+    room, kept = MAX_BYTES - len((head + tail + MORE).encode()), []
+    for block in (*blocks, *("\n".join(_details(it)) for it in ordered)):
+        room -= len(block.encode())
+        kept.append(block if room >= 0 else MORE)
+        if room < 0:
+            break
+    return head + "".join(kept) + tail
+
+
+def _verdict(it: Comparison) -> str:
+    notes = (f"  - {markdown(note)}\n" for note in words.notes(it))
+    return f"- **{it.verdict}**: {markdown(words.sentence(it))}\n{''.join(notes)}"
 
 
 def _details(it: Comparison) -> Iterator[str]:
-    before, after = it.baseline_arm, it.candidate_arm
-    yield from ("", f"## {markdown(words.title(it))}: {markdown(it.candidate)}", "")
-    yield f"| Median | {markdown(it.baseline)} | {markdown(it.candidate)} |"
-    yield "|---|--:|--:|"
-    yield f"| correct | {before.correct} of {before.trials} | {after.correct} of {after.trials} |"
-    for metric in before.medians | after.medians:
-        left, right = (words.number(arm.medians.get(metric)) for arm in (before, after))
-        yield f"| {metric} | {left} | {right} |"
+    # Names have no markup, and inside an HTML tag a backslash would show.
+    yield from ("", f"<details><summary>{words.title(it)}: {it.candidate}</summary>", "")
+    yield f"| Median | {markdown(it.baseline)} | {markdown(it.candidate)} | Change |"
+    yield "|---|--:|--:|--:|"
+    yield from (f"| {' | '.join(row)} |" for row in words.figures(it))
     yield ""
-    for name, arm in zip(it.arms, (before, after), strict=True):
-        for number, result in enumerate(arm.submitted, 1):
-            got = words.submission(result)
-            yield f"- Of result {number} in {markdown(name)}, the model got {got}."
-    for pair in it.excluded:
-        yield f"- Pair {pair.pair} is excluded: {markdown(pair.reason)}"
+    yield from (
+        f"- {markdown(line)}" for line in (*words.spread(it), *islice(words.exclusions(it), 20))
+    )
+    if len(it.excluded) > 20:
+        yield f"- {len(it.excluded) - 20} more pairs are excluded."
+    yield from ("", "</details>", "")

@@ -1,12 +1,17 @@
 """Probes: cases whose right result is a refusal. They stay out of cost comparisons."""
 
 from assay.grades.format import Grades
+from assay.report.words import title
 from assay.workspace.cohort import Names
 
 
 class Probe(Names):
     passed: bool
     reason: str
+
+    def sentence(self) -> str:
+        result = "passed" if self.passed else "FAILED"
+        return f"{title(self)}: the probe of {self.candidate} {result}: {self.reason}."
 
 
 def probe(grades: Grades) -> Probe:

@@ -1,28 +1,35 @@
 """`summary.json`, and the lines that end a run."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from assay.errors import AssayError
 from assay.grades.format import Grades
 from assay.model import Model
 from assay.paths import RESULTS
 from assay.report import words
 from assay.report.inert import plain
 from assay.report.probes import Probe, probe
+from assay.verdicts.across import AcrossCases, across_cases
 from assay.verdicts.comparison import Comparison
 
 
 class Summary(Model):
     comparisons: list[Comparison]
+    studies: list[AcrossCases] = []
     probes: list[Probe] = []
     unverified: list[str] = []
     """Cases that did not run, because their optional artifact could not be fetched."""
 
+    def headline(self) -> str:
+        counts = Counter(it.verdict.replace("_", " ") for it in self.comparisons)
+        verdicts = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
+        total = words.plural(len(self.comparisons), "comparison")
+        return f"{total}: {verdicts}." if counts else f"{total}."
+
     def asides(self) -> list[str]:
-        lines = []
-        for it in self.probes:
-            result = "passed" if it.passed else "FAILED"
-            lines.append(f"{words.title(it)}: the probe of {it.candidate} {result}: {it.reason}.")
+        lines = [*map(words.across, self.studies), *(it.sentence() for it in self.probes)]
         return lines + [
             f"{case}: unverified, as its artifact could not be fetched." for case in self.unverified
         ]
@@ -36,13 +43,24 @@ class Summary(Model):
 
 def summarise(cohorts: Sequence[Grades], comparisons: Sequence[Comparison]) -> Summary:
     absent = {grades.path: f"{grades.study}/{grades.case}" for grades in cohorts if grades.absent}
+    present = [it for it in comparisons if it.path not in absent]
     return Summary(
-        comparisons=[it for it in comparisons if it.path not in absent],
+        comparisons=present,
+        studies=list(across_cases(present)),
         probes=[probe(grades) for grades in cohorts if grades.probe and not grades.absent],
         unverified=list(dict.fromkeys(absent.values())),
     )
 
 
+def read_summary(path: Path) -> Summary:
+    try:
+        return Summary.read(path)
+    except (OSError, ValueError):
+        raise AssayError(
+            f"{path} is missing, or is not a summary. Use `assay run` first."
+        ) from None
+
+
 def closing_words(root: Path) -> str:
-    lines = Summary.read(root / RESULTS / "summary.json").lines()
-    return "\n".join([*lines, f"Report: {RESULTS / 'report.md'}"])
+    lines = read_summary(root / RESULTS / "summary.json").lines()
+    return "\n".join([*lines, f"Report: {RESULTS / 'report.html'} and {RESULTS / 'report.md'}"])

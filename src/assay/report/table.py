@@ -10,19 +10,21 @@ from assay.report.inert import cell
 
 COHORT = ("study", "case", "driver", "cohort", "candidate")
 TRIAL = ("pair", "arm", "status", "correct", "plan_followed")
-AFTER = ("position", "counted", "host")
+# With these, `assay compare` reaches the same verdicts from this file alone.
+AFTER = ("position", "counted", "probe", "lower_bound", "method", "host")
 
 
 def trials_csv(cohorts: Iterable[Grades]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COHORT + TRIAL + METRICS + AFTER + ("probe",))
+    writer.writerow(COHORT + TRIAL + METRICS + AFTER)
     for grades in cohorts:
         for trial in grades.trials:
             row = [getattr(grades, name) for name in COHORT]
             row += [getattr(trial, name) for name in TRIAL]
             row += [trial.metrics.get(name) for name in METRICS]
-            row += [getattr(trial, name) for name in AFTER] + [grades.probe]
+            row += [trial.position, trial.counted, grades.probe, bool(trial.lower_bounds)]
+            row += [trial.methods.get("cpu_seconds"), trial.host]
             writer.writerow(map(_spell, row))
     return text.getvalue()
 

@@ -50,7 +50,7 @@ def identity(root: Path, name: str) -> object:
     """Changes when `provide` would give another program, and installs nothing."""
     env = pinned(root, name)
     if env and (env.conda or env.npm):
-        return env.conda or env.npm
+        return " ".join(env.conda) or env.npm
     found = shutil.which(name)
     return found and [found, digest_file(Path(found))]
 

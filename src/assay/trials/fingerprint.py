@@ -14,14 +14,18 @@ from assay.workspace.cohort import Cohort
 MEASUREMENT_PROTOCOL = 1
 
 
+def driver_version(cohort: Cohort) -> str:
+    if cohort.client:
+        return " on ".join(str(identity(cohort.root, it)) for it in (cohort.client.cli, "node"))
+    return f"mcp {versions()['mcp']}"
+
+
 def declared_parts(cohort: Cohort) -> dict[str, str]:
     """Digests, not values: a server's settings may hold a secret."""
     parts = cohort.measured() | {"measurement protocol": MEASUREMENT_PROTOCOL}
+    parts["driver version"] = driver_version(cohort)
     if cohort.client:
-        parts["driver version"] = [identity(cohort.root, it) for it in (cohort.client.cli, "node")]
         parts["prompts"] = [prompt(cohort, arm) for arm in cohort.names.arms]
-    else:
-        parts["driver version"] = versions()["mcp"]
     here = json.dumps(f"{cohort.root}/")[1:-1]
     return {
         name: digest_json(json.loads(json.dumps(value).replace(here, "")))

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -21,7 +21,7 @@ from assay.receipts.ledger import Ledger, entries
 from assay.runtimes.runtime import Runtime, freeze
 from assay.supervisor.scratch import sweep
 from assay.supervisor.supervisor import Supervisor
-from assay.trials.fingerprint import fingerprint, parts
+from assay.trials.fingerprint import driver_version, fingerprint, parts
 from assay.trials.host import wait_for_host
 from assay.trials.rehearsal import check_tool_names
 from assay.trials.spending import OverBudget, Purse, Spent
@@ -56,14 +56,16 @@ class Pairs(ExitStack):
             self._ensure(number, self.cohort.first_arm(number))
         return self._ledger(numbers)
 
-    def finish(self) -> Ledger:
-        """Replace the pairs that do not count, under new numbers. Lists the whole cohort."""
+    def finish(self, settled: Callable[[Ledger], bool] = lambda _: False) -> Ledger:
+        """Run pairs under new numbers until enough count, or the cohort is `settled`. Lists all."""
         if is_absent(self.cohort):
             return self._ledger([])
         for number in store.pair_numbers(self.folder):
             self._ensure(number, first=None)
         ledger = self._ledger(store.pair_numbers(self.folder))
         while len(whole := ledger.whole_pairs()) < self.cohort.pairs and not self._stop.exists():
+            if settled(ledger):
+                break
             # Whichever order has run less often goes next.
             led = Counter(entry.first_arm for entry in ledger.receipts if entry.pair in whole)
             number = max((entry.pair for entry in ledger.receipts), default=0) + 1
@@ -176,7 +178,7 @@ class Pairs(ExitStack):
         self._stamps = stamps
         runtimes = {arm: runtime.model_dump() for arm, runtime in self.runtimes.items()}
         with suppress(FileExistsError):
-            record = {"parts": self.parts, "runtimes": runtimes}
+            record = {"parts": self.parts, "driver": driver_version(cohort), "runtimes": runtimes}
             publish(self.folder / store.PARTS, json.dumps(record, indent=1).encode())
 
     @cached_property
@@ -196,6 +198,8 @@ def _recover(trial: Path) -> bool:
         (trial / JOURNAL).unlink(missing_ok=True)
         return True
     if not (trial / JOURNAL).exists():
+        with suppress(OSError):
+            trial.rmdir()
         return False
     sweep(*traces(trial))
     seal(trial)

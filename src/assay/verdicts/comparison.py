@@ -5,14 +5,22 @@ from collections.abc import Sequence
 
 from assay.grades.format import Grades, Submitted
 from assay.model import Model
+from assay.verdicts import descriptive
+from assay.verdicts.accuracy import loss_interval
+from assay.verdicts.outlook import Outlook, outlook
 from assay.verdicts.pairs import Pair, Result, Void, pair_up
-from assay.verdicts.rule import Evidence, Rule, Verdict
+from assay.verdicts.rule import Evidence, Rule, Total, Verdict
 from assay.workspace.cohort import Cohort, Names
 
 
 class Arm(Model):
     trials: int
     correct: int
+    ungraded: int
+    per_correct: float | None
+    """The primary metric over all trials, failures included, per correct answer."""
+    lower_bound: str | None
+    """Why that may be too low."""
     medians: dict[str, float]
     """Of each known metric, over all the arm's trials."""
     submitted: list[Submitted] = []
@@ -38,19 +46,48 @@ class Comparison(Names):
     high: float | None
     verdict: Verdict
     reason: str
+    alpha: float
+    """5%, shared among the candidates of one baseline."""
     pairs_run: int
+    high_holds: bool
+    """Whether `high` bounds the cost of a safe candidate, so that a gate may rely on it."""
+    accuracy_loss_low: float | None
+    accuracy_loss_high: float | None
+    """The share of tasks that the candidate may fail beyond the baseline's."""
+    pair_ratios: dict[str, float]
+    """Of each eligible pair."""
+    worst_pair: int | str | None
+    worst_ratio: float | None
+    order_effect: float | None
+    """The cost of running second, over that of running first."""
+    order_effect_is_large: bool
+    secondary: dict[str, float]
+    """Ratios of every metric. They are descriptive."""
+    other_way: list[str]
+    by_host: dict[str, float]
+    outlook: Outlook | None
     baseline_arm: Arm
     candidate_arm: Arm
     excluded: list[Excluded]
     cohort: str | None = None
     stopped: str | None = None
+    damaged: list[str] = []
     warnings: list[str] = []
+
+    @property
+    def both_arms(self) -> list[tuple[str, Arm]]:
+        return [(self.baseline, self.baseline_arm), (self.candidate, self.candidate_arm)]
 
 
 def compare(names: Names, pairs: Sequence[Pair], voids: Sequence[Void], rule: Rule) -> Comparison:
     evidence = Evidence(pairs, rule)
     verdict, reason = evidence.verdict()
     low, high = evidence.interval or (None, None)
+    losses = loss_interval(evidence.tally, rule.alpha) if evidence.graded else (None, None)
+    ratios = {pair.number: ratio for pair in pairs if (ratio := pair.ratio(rule.metric))}
+    worst = max(ratios, key=ratios.__getitem__, default=None)
+    order_effect, is_large = descriptive.order_effect(evidence)
+    secondary = descriptive.secondary_ratios(evidence)
     left_out: list[tuple[Pair | Void, str | None]] = [(it, evidence.exclusion(it)) for it in pairs]
     left_out += [(void, void.reason) for void in voids]
     return Comparison(
@@ -62,32 +99,45 @@ def compare(names: Names, pairs: Sequence[Pair], voids: Sequence[Void], rule: Ru
         high=high,
         verdict=verdict,
         reason=reason,
+        alpha=rule.alpha,
         pairs_run=len(pairs),
-        baseline_arm=_arm([pair.baseline for pair in pairs]),
-        candidate_arm=_arm([pair.candidate for pair in pairs]),
-        excluded=[
-            Excluded(
-                pair=pair.number,
-                reason=why,
-                replaced=isinstance(pair, Void) and pair.replaced,
-                baseline_cost=pair.baseline and pair.baseline.metrics.get(rule.metric),
-                candidate_cost=pair.candidate and pair.candidate.metrics.get(rule.metric),
-            )
-            for pair, why in left_out
-            if why
-        ],
+        high_holds=evidence.safe and evidence.candidate.exact and not evidence.obstacle,
+        accuracy_loss_low=losses[0],
+        accuracy_loss_high=losses[1],
+        pair_ratios={
+            str(it.number): ratios[it.number] for it in evidence.eligible if evidence.ratio
+        },
+        worst_pair=worst,
+        worst_ratio=None if worst is None else ratios[worst],
+        order_effect=order_effect,
+        order_effect_is_large=is_large,
+        secondary=secondary,
+        other_way=descriptive.other_way(evidence, secondary),
+        by_host=descriptive.ratios_by_host(evidence),
+        outlook=outlook(evidence) if verdict == "inconclusive" else None,
+        baseline_arm=_arm([pair.baseline for pair in pairs], evidence.baseline),
+        candidate_arm=_arm([pair.candidate for pair in pairs], evidence.candidate),
+        excluded=[_excluded(pair, why, rule.metric) for pair, why in left_out if why],
     )
 
 
-def compare_cohort(cohort: Cohort, grades: Grades) -> Comparison:
+def rule_of(cohort: Cohort) -> Rule:
     study = cohort.study
-    rule = Rule(cohort.metric, cohort.min_pairs, study.margin, study.tolerance, study.require_plan)
-    comparison = compare(cohort.names, *pair_up(grades), rule)
+    settings = study.margin, study.tolerance, study.require_plan
+    return Rule(cohort.metric, cohort.min_pairs, *settings, candidates=len(study.arms) - 1)
+
+
+def is_settled(cohort: Cohort, grades: Grades) -> bool:
+    """Whether there is a verdict, or no more pairs could bring one."""
+    evidence = Evidence(pair_up(grades)[0], rule_of(cohort))
+    return evidence.verdict()[0] != "inconclusive" or evidence.futile
+
+
+def compare_cohort(cohort: Cohort, grades: Grades) -> Comparison:
+    comparison = compare(cohort.names, *pair_up(grades), rule_of(cohort))
     comparison.cohort, comparison.stopped = grades.cohort, grades.stopped
-    comparison.warnings += grades.warnings + [f"Left out {line}." for line in grades.damaged]
-    for name, arm in zip(
-        grades.arms, (comparison.baseline_arm, comparison.candidate_arm), strict=True
-    ):
+    comparison.warnings, comparison.damaged = grades.warnings, grades.damaged
+    for name, arm in comparison.both_arms:
         trials = [trial for trial in grades.trials if trial.arm == name and trial.counted]
         arm.submitted = trials[0].submitted if trials else []
         arm.presentations = sorted({it.presentation for it in trials if it.presentation})
@@ -97,14 +147,27 @@ def compare_cohort(cohort: Cohort, grades: Grades) -> Comparison:
     return comparison
 
 
-def _arm(results: Sequence[Result]) -> Arm:
+def _arm(results: Sequence[Result], total: Total) -> Arm:
     known: dict[str, list[float]] = {}
     for result in results:
         for metric, value in result.metrics.items():
             if value is not None:
                 known.setdefault(metric, []).append(value)
     return Arm(
-        trials=len(results),
-        correct=sum(result.correct is True for result in results),
+        trials=total.trials,
+        correct=total.correct,
+        ungraded=total.ungraded,
+        per_correct=total.per_correct if total.correct and (total.cost or total.exact) else None,
+        lower_bound=total.doubt,
         medians={metric: statistics.median(values) for metric, values in known.items()},
+    )
+
+
+def _excluded(pair: Pair | Void, reason: str, metric: str) -> Excluded:
+    return Excluded(
+        pair=pair.number,
+        reason=reason,
+        replaced=isinstance(pair, Void) and pair.replaced,
+        baseline_cost=pair.baseline.metrics.get(metric) if pair.baseline else None,
+        candidate_cost=pair.candidate.metrics.get(metric) if pair.candidate else None,
     )

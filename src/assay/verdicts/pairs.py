@@ -22,6 +22,17 @@ class Pair:
     number: int | str
     baseline: Result
     candidate: Result
+    baseline_first: bool | None = None
+    host: str = ""
+
+    @property
+    def results(self) -> tuple[Result, Result]:
+        return self.baseline, self.candidate
+
+    def ratio(self, metric: str) -> float | None:
+        """None unless both values are known and above zero."""
+        before, after = self.baseline.metrics.get(metric), self.candidate.metrics.get(metric)
+        return after / before if before and after else None
 
 
 @dataclass(frozen=True)
@@ -44,7 +55,8 @@ def pair_up(grades: Grades) -> tuple[list[Pair], list[Void]]:
         baseline, candidate = (_result(trials[it]) if it in trials else None for it in grades.arms)
         uncounted = [f"{it.arm} ended as {it.status}" for it in trials.values() if not it.counted]
         if baseline and candidate and not uncounted:
-            pairs.append(Pair(number, baseline, candidate))
+            first = trials[grades.baseline]
+            pairs.append(Pair(number, baseline, candidate, first.position == 1, first.host))
         elif any(f"/pair-{number:04d}/" in line for line in grades.damaged):
             voids.append(Void(number, "a receipt is damaged", baseline, candidate, replaced=False))
         else:

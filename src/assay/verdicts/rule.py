@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from assay.metrics import FEWEST_PAIRS
+from assay.verdicts.accuracy import Tally, rules_out
 from assay.verdicts.pairs import Pair, Result
-from assay.verdicts.sequence import MIN_VALUES, t_sequence
+from assay.verdicts.sequence import ALPHA, t_sequence
 
 Verdict = Literal["less_correct", "more_correct", "same", "cheaper", "costlier", "inconclusive"]
 
@@ -19,6 +21,12 @@ class Rule:
     margin: float = 0.02
     tolerance: float = 0
     require_plan: bool = False
+    candidates: int = 1
+
+    @property
+    def alpha(self) -> float:
+        """Bonferroni: a baseline's candidates share the chance of an error."""
+        return ALPHA / self.candidates
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,10 @@ class Total:
     @property
     def exact(self) -> bool:
         return self.doubt is None
+
+    @property
+    def ungraded(self) -> int:
+        return self.trials - self.correct - self.failed
 
     @property
     def per_correct(self) -> float:
@@ -60,13 +72,18 @@ class Evidence:
         self.baseline = total([pair.baseline for pair in pairs], rule.metric)
         self.candidate = total([pair.candidate for pair in pairs], rule.metric)
         self.eligible = [pair for pair in pairs if not self.exclusion(pair)]
-        costs = [self.costs(pair) for pair in self.eligible]
-        self.zeros = sum(0 in each for each in costs)
-        self.logs = [] if self.zeros else [math.log(c / b) for b, c in costs if b and c]
-
-    def costs(self, pair: Pair) -> tuple[float | None, float | None]:
-        metric = self.rule.metric
-        return pair.baseline.metrics.get(metric), pair.candidate.metrics.get(metric)
+        logs = [math.log(ratio) for pair in self.eligible if (ratio := pair.ratio(rule.metric))]
+        self.zeros = len(self.eligible) - len(logs)
+        self.logs = [] if self.zeros else logs  # leaving the zeros out would bias the rest
+        self.graded = [
+            it for it in pairs if None not in (it.baseline.correct, it.candidate.correct)
+        ]
+        scores = [bool(it.baseline.correct) - bool(it.candidate.correct) for it in self.graded]
+        self.tally = Tally(worse=scores.count(1), better=scores.count(-1), alike=scores.count(0))
+        # The other half of being safe, that enough pairs have run, is in `obstacle`.
+        self.safe = (
+            self.candidate.failed - self.baseline.failed <= rule.tolerance * len(pairs) + 1e-9
+        )
 
     def exclusion(self, pair: Pair) -> str | None:
         """Why the pair is not eligible."""
@@ -93,65 +110,89 @@ class Evidence:
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
-        bounds = t_sequence(self.logs) if self.ratio else None
-        if bounds is None or max(map(abs, bounds)) > 50:  # as good as unbounded
-            return None
-        return math.exp(bounds[0]), math.exp(bounds[1])
+        bounds = t_sequence(self.logs, self.rule.alpha) if self.ratio else None
+        return (math.exp(bounds[0]), math.exp(bounds[1])) if bounds else None
 
     def verdict(self) -> tuple[Verdict, str]:
         """The first row of the table that matches, and why."""
-        baseline, candidate, run = self.baseline, self.candidate, len(self.pairs)
-        tally = (
+        baseline, candidate, tally, run = self.baseline, self.candidate, self.tally, len(self.pairs)
+        failures = (
             f"the candidate failed {candidate.failed} of {run} trials, "
             f"and the baseline {baseline.failed}"
         )
-        if run >= MIN_VALUES and baseline.correct == candidate.failed == run:
-            return "less_correct", tally
-        if run >= MIN_VALUES and candidate.correct == baseline.failed == run:
-            return "more_correct", tally
-        if obstacle := self._obstacle():
-            return "inconclusive", obstacle
+        one_sided = run >= FEWEST_PAIRS and run in (tally.worse, tally.better)
+        if one_sided or (len(self.graded) == run and rules_out(tally, 0, self.rule.alpha)):
+            return "less_correct" if tally.worse > tally.better else "more_correct", failures
+        if self.obstacle:
+            return "inconclusive", self.obstacle
         assert self.interval
-        (low, high), margin = self.interval, self.rule.margin
-        safe = candidate.failed - baseline.failed <= self.rule.tolerance * run + 1e-9
-        within = 1 - margin - 1e-12 <= low and high <= 1 + margin + 1e-12
-        if safe and within and baseline.exact and candidate.exact:
-            return "same", f"the interval lies within {100 * margin:g}% of no change"
-        if safe and high < 1 and candidate.exact and candidate.per_correct < baseline.per_correct:
-            return "cheaper", "the interval lies below 1, and the total per correct answer is lower"
-        if low > 1 and baseline.exact and candidate.per_correct > baseline.per_correct:
-            return (
-                "costlier",
-                "the interval lies above 1, and the total per correct answer is higher",
-            )
-        if not safe:
-            return "inconclusive", tally
-        for role, arm, matters in (
-            ("candidate", candidate, high < 1),
-            ("baseline", baseline, low > 1),
+        low, high = self.interval
+        if self.safe and self._within_margin and baseline.exact and candidate.exact:
+            return "same", f"the interval lies within {100 * self.rule.margin:g}% of no change"
+        if (
+            self.safe
+            and high < 1
+            and candidate.exact
+            and candidate.per_correct < baseline.per_correct
         ):
-            if not arm.exact and (matters or within):
-                return "inconclusive", f"the {role}'s cost is only a lower bound: {arm.doubt}"
+            return "cheaper", "the interval lies below 1, and so does the total per correct answer"
+        if low > 1 and baseline.exact and candidate.per_correct > baseline.per_correct:
+            return "costlier", "the interval lies above 1, and so does the total per correct answer"
+        if not self.safe:
+            return "inconclusive", failures
+        if self._doubt:
+            return "inconclusive", self._doubt
         if high < 1 or low > 1:
             return "inconclusive", "the total per correct answer moves the other way"
-        return "inconclusive", "the interval holds no change, and is wider than the margin"
+        return "inconclusive", "the interval includes no change, and is wider than the margin"
 
-    def _obstacle(self) -> str | None:
+    @cached_property
+    def obstacle(self) -> str | None:
         """Why nothing can be said of cost yet."""
-        run, metric, arms = len(self.pairs), self.rule.metric, (self.baseline, self.candidate)
+        run = len(self.pairs)
         if not run:
             return "no pair has run"
-        # A grader that breaks only on wrong answers would hide exactly those.
-        if ungraded := sum(arm.trials - arm.correct - arm.failed for arm in arms):
-            return f"{ungraded} of {2 * run} trials are ungraded"
+        if self._flaw:
+            return self._flaw
         if not self.eligible:
             return f"no pair is eligible: in the first, {self.exclusion(self.pairs[0])}"
+        if run < self.rule.min_pairs:
+            return f"only {run} of the {self.rule.min_pairs} pairs needed have run"
+        if not self.interval:
+            return f"too few pairs are eligible for an interval: {len(self.eligible)}"
+        orders = {pair.baseline_first for pair in self.eligible}
+        if orders in ({True}, {False}) and self.interval[0] != self.interval[1]:
+            return "every eligible pair ran in the same order, so the order could be the cause"
+        return None
+
+    @property
+    def futile(self) -> bool:
+        """Whether more pairs would leave the verdict on cost where it is."""
+        return bool(self._flaw or (not self.obstacle and self._doubt))
+
+    @cached_property
+    def _flaw(self) -> str | None:
+        metric = self.rule.metric
+        # A grader that breaks only on wrong answers would hide exactly those.
+        if ungraded := self.baseline.ungraded + self.candidate.ungraded:
+            return f"{ungraded} of {2 * len(self.pairs)} trials are ungraded"
         if self.zeros:
             return f"{metric} is zero in {self.zeros} of the eligible pairs, so there is no ratio"
         if len(self.methods) > 1:
             return f"{metric} was taken by different methods ({', '.join(sorted(self.methods))})"
-        if run < self.rule.min_pairs:
-            return f"only {run} of the {self.rule.min_pairs} pairs needed have run"
-        if not self.interval:
-            return f"{len(self.eligible)} eligible pairs are too few for an interval"
+        return None
+
+    @property
+    def _within_margin(self) -> bool:
+        margin = self.rule.margin + 1e-12
+        return bool(self.interval and all(abs(end - 1) <= margin for end in self.interval))
+
+    @property
+    def _doubt(self) -> str | None:
+        """Why the verdict that the interval points to cannot be given."""
+        low, high = self.interval or (1, 1)
+        sides = ("candidate", self.candidate, high < 1), ("baseline", self.baseline, low > 1)
+        for role, arm, would_win in sides:
+            if not arm.exact and (would_win or self._within_margin):
+                return f"the {role}'s cost is only a lower bound: {arm.doubt}"
         return None

@@ -3,25 +3,30 @@
 import math
 from collections.abc import Sequence
 
+from assay.metrics import FEWEST_PAIRS
+
 ALPHA = 0.05
-MIN_VALUES = 5  # with fewer, the 95% sequence is unbounded
+MAX_LOG = 50  # an interval that reaches past this is as good as unbounded
 
 
-def t_sequence(values: Sequence[float], alpha: float = ALPHA) -> tuple[float, float] | None:
+def t_sequence(logs: Sequence[float], alpha: float = ALPHA) -> tuple[float, float] | None:
     """The t confidence sequence of Wang and Ramdas (arXiv 2310.03722), with c = 1.
 
     It holds every mean whose Gaussian-mixture likelihood ratio is still below 1 / alpha.
     None while it is unbounded.
     """
-    n = len(values)
-    if n < MIN_VALUES:
+    if not (n := len(logs)):
         return None
-    mean = math.fsum(values) / n
-    if max(values) - min(values) < 1e-12:
-        return mean, mean
-    variance = math.fsum((value - mean) ** 2 for value in values) / n
+    mean = math.fsum(logs) / n
+    radius = t_radius(n, math.fsum((log - mean) ** 2 for log in logs) / n, alpha)
+    return (mean - radius, mean + radius) if abs(mean) + radius < MAX_LOG else None
+
+
+def t_radius(n: int, variance: float, alpha: float) -> float:
+    if n < FEWEST_PAIRS:
+        return math.inf
+    if variance < 1e-24:  # all equal, but for rounding
+        return 0
     shrink = (alpha**2 / (n + 1)) ** (1 / n)
-    if shrink * (n + 1) <= 1:
-        return None
-    radius = math.sqrt(variance * (n + 1) * (1 - shrink) / (shrink * (n + 1) - 1))
-    return mean - radius, mean + radius
+    room = shrink * (n + 1) - 1
+    return math.sqrt(variance * (n + 1) * (1 - shrink) / room) if room > 0 else math.inf

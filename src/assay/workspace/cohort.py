@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from assay.metrics import kind_of
+from assay.metrics import FEWEST_PAIRS, kind_of
 from assay.model import Json, Model
 from assay.plans import Plan
 from assay.workspace.config import HOST_CHECKS, Agent, Client, Limits, Server
 from assay.workspace.pins import Artifact
-from assay.workspace.study import Case, Step, Study
+from assay.workspace.study import Case, Step, Study, UpTo
 
 
 class Names(Model):
@@ -53,7 +53,18 @@ class Cohort:
 
     @property
     def pairs(self) -> int:
-        return 1 if self.probe else self.study.pairs or kind_of(self.names.driver).pairs
+        """The most that will count."""
+        asked = self.study.pairs or kind_of(self.names.driver).pairs
+        return 1 if self.probe else asked.max if isinstance(asked, UpTo) else asked
+
+    @property
+    def adaptive(self) -> bool:
+        return isinstance(self.study.pairs, UpTo)
+
+    @property
+    def first_pairs(self) -> int:
+        """Those that blocks run. No verdict can come sooner."""
+        return min(self.pairs, FEWEST_PAIRS) if self.adaptive else self.pairs
 
     @property
     def probe(self) -> bool:

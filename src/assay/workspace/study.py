@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
 
 from assay.model import Json, Model
 from assay.workspace.config import Limits
@@ -143,6 +151,19 @@ class Budget(Model):
     """Over all the study's cohorts and runs. When it is spent, they stop."""
 
 
+class UpTo(Model):
+    """Stop as soon as there is a verdict."""
+
+    max: PositiveInt
+    """The most pairs to run."""
+
+
+Pairs = Annotated[
+    Annotated[PositiveInt, Tag("number")] | Annotated[UpTo, Tag("mapping")],
+    Discriminator(lambda value: "mapping" if isinstance(value, dict | UpTo) else "number"),
+]
+
+
 class Study(Model):
     """A question, its cases, its arms and a primary metric."""
 
@@ -164,7 +185,7 @@ class Study(Model):
     """The answer's shape, for the prompt. By default it is drawn from the claims' names."""
     budget: Budget | None = None
     """What agent drivers may spend. They do not run without it."""
-    pairs: PositiveInt | None = None
+    pairs: Pairs | None = None
     """Pairs per cohort: by default 6, or 20 for an agent. Raising it runs only new ones."""
     order: Annotated[Literal["alternate", "random"], AnyCase] = "alternate"
     """Which arm of a pair runs first."""

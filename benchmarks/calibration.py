@@ -1,0 +1,144 @@
+"""Simulates the whole verdict rule, read after every pair. Fails if it misses a target.
+
+Usage: python benchmarks/calibration.py [--runs 2000] [--seed 1]
+"""
+
+import argparse
+import math
+import random
+import sys
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from assay.verdicts.pairs import Pair, Result
+from assay.verdicts.rule import Evidence, Rule
+
+PAIRS = 40
+SD = 0.25  # of a pair's log ratio
+ARM_SD = SD / math.sqrt(2)
+TARGET = 0.05
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One trial that is about to be simulated."""
+
+    chance: random.Random
+    candidate: bool
+    second: bool
+    time: int
+
+    def noise(self, sd: float = ARM_SD) -> float:
+        return math.exp(self.chance.gauss(0, sd))
+
+    def one_in(self, n: float) -> bool:
+        return self.chance.random() < 1 / n
+
+
+Scenario = Callable[[Draw], tuple[float, bool]]  # gives a cost, and whether it was correct
+
+
+def heavy_tails(it: Draw) -> tuple[float, bool]:
+    t3 = it.chance.gauss(0, 1) / math.sqrt(it.chance.gammavariate(1.5, 2) / 3)
+    return math.exp(ARM_SD * t3 / math.sqrt(3)), True
+
+
+def gives_up_when_costly(it: Draw) -> tuple[float, bool]:
+    """Its correct answers look cheap, because its costly ones are missing."""
+    cost = it.noise()
+    if it.candidate:
+        return (0.1, False) if cost > 1.1 else (cost, True)
+    return cost, not it.one_in(10)
+
+
+NO_EFFECT: dict[str, Scenario] = {
+    "Normal noise": lambda it: (it.noise(), True),
+    "Heavy tails (t, 3 degrees of freedom)": heavy_tails,
+    "Running second saves 30%": lambda it: (it.noise() * (0.7 if it.second else 1), True),
+    "Drift of 3% a trial": lambda it: (it.noise() * 1.03**it.time, True),
+    "Unequal variances (SD 0.05 and 0.5)": lambda it: (
+        it.noise(0.5 if it.candidate else 0.05),
+        True,
+    ),
+    "Both arms fail 20%": lambda it: (it.noise(), not it.one_in(5)),
+    "Both arms fail 50%": lambda it: (it.noise(), not it.one_in(2)),
+    "Both arms cost 4 times as much 1 time in 10": lambda it: (
+        it.noise() * (4 if it.one_in(10) else 1),
+        True,
+    ),
+}
+# The candidate really is less correct, so only `cheaper` is a false claim.
+GIVES_UP: dict[str, Scenario] = {
+    "Candidate gives up 30% at a tenth of the cost": lambda it: (
+        (0.1, False) if it.candidate and it.one_in(10 / 3) else (it.noise(), True)
+    ),
+    "Candidate gives up its costliest 30%; baseline fails 10%": gives_up_when_costly,
+}
+BLOW_UPS: dict[str, Scenario] = {
+    "Candidate costs 0.8, but 4 one time in 10: 12% more in all": lambda it: (
+        it.noise(0.05) * ((4 if it.one_in(10) else 0.8) if it.candidate else 1),
+        True,
+    ),
+}
+
+
+def pairs_of(scenario: Scenario, chance: random.Random, count: int) -> list[Pair]:
+    pairs = []
+    for n in range(count):
+        baseline_first, results = n % 2 == 0, []
+        for candidate in (False, True):
+            second = candidate == baseline_first
+            cost, correct = scenario(Draw(chance, candidate, second, 2 * n + second))
+            results.append(Result(correct, {"cost": cost}))
+        pairs.append(Pair(n + 1, *results, baseline_first))
+    return pairs
+
+
+def claims(pairs: list[Pair], metric: str = "cost") -> set[str]:
+    """All that is claimed at any reading, with the most lenient `min_pairs`."""
+    found = set()
+    for n in range(1, len(pairs) + 1):
+        verdict, _ = Evidence(pairs[:n], Rule(metric, min_pairs=5)).verdict()
+        found |= {verdict, "cost"} if verdict in ("cheaper", "costlier") else set()
+        found |= {"accuracy"} if verdict.endswith("correct") else set()
+        found |= {"cheaper from 20"} if verdict == "cheaper" and n >= 20 else set()
+    return found
+
+
+def calibrate(runs: int, seed: int) -> list[str]:
+    """Prints the table, and returns the targets that were missed."""
+    missed = []
+    print("| Scenario | Ever `cheaper` or `costlier` | Ever `cheaper` | The same, with `min_pairs: 20` | Ever a change in accuracy |")  # fmt: skip  # noqa: E501
+    print("|---|--:|--:|--:|--:|")
+    for group, false in (
+        (NO_EFFECT, ("cost", "accuracy")),
+        (GIVES_UP, ("cheaper",)),
+        (BLOW_UPS, ()),
+    ):
+        for name, scenario in group.items():
+            chance = random.Random(f"{seed} {name}")
+            seen = Counter(
+                it for _ in range(runs) for it in claims(pairs_of(scenario, chance, PAIRS))
+            )
+            cells = (
+                f"{seen[it] / runs:.1%}"
+                for it in ("cost", "cheaper", "cheaper from 20", "accuracy")
+            )
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+            missed += [f"{name}: {claim}" for claim in false if seen[claim] > TARGET * runs]
+    chance, saving = (
+        random.Random(seed),
+        lambda it: (it.noise() * (0.6 if it.candidate else 1), True),
+    )
+    power = sum("cheaper" in claims(pairs_of(saving, chance, 10)) for _ in range(runs)) / runs
+    print(f"\nA 40% saving is found by 10 pairs in {power:.1%} of runs.")
+    return missed + ["power"] * (power < 0.9)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=1)
+    if missed := calibrate(**vars(parser.parse_args())):
+        sys.exit(f"Missed: {'; '.join(missed)}")

@@ -1,0 +1,47 @@
+"""`assay compare`."""
+
+from pathlib import Path
+
+import click
+
+SHARE = click.FloatRange(0, 1, max_open=True)
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--metric", required=True, help="The column to compare.")
+@click.option("--baseline", required=True, help="The arm that the others are compared with.")
+@click.option("--require-plan", is_flag=True, help="Use only pairs where plan_followed is true.")
+@click.option(
+    "--min-pairs", type=click.IntRange(1), help="By default 20, or 5 for a scripted driver."
+)
+@click.option("--margin", type=SHARE, default=0.02, help="For `same`, as a fraction.")
+@click.option("--tolerance", type=SHARE, default=0.0, help="Of more failures, as a fraction.")
+@click.option("--json", "as_json", is_flag=True, help="Print comparisons as in summary.json.")
+def compare(
+    file: Path,
+    metric: str,
+    baseline: str,
+    require_plan: bool,
+    min_pairs: int | None,
+    margin: float,
+    tolerance: float,
+    as_json: bool,
+) -> None:
+    """Give verdicts for trials that were run elsewhere.
+
+    FILE is a CSV file with the columns case, pair, arm, correct and the metric.
+
+    Example: assay compare trials.csv --metric input_tokens --baseline complete
+    """
+    from assay.report.summary import summarise
+    from assay.verdicts.external import compare_file
+    from assay.verdicts.rule import Rule
+
+    rule = Rule(metric, 0, margin, tolerance, require_plan)
+    summary = summarise([], compare_file(file, baseline, rule, min_pairs))
+    click.echo(
+        summary.model_dump_json(indent=1, ensure_ascii=True)
+        if as_json
+        else "\n".join(summary.lines())
+    )

@@ -1,0 +1,42 @@
+"""`assay gate`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+
+def _percent(text: str) -> float:
+    if not 0 <= (percent := float(text.removesuffix("%"))) < float("inf"):
+        raise ValueError("it must be 0 or more")
+    return percent
+
+
+@click.command()
+@click.argument("summary", required=False, type=click.Path(path_type=Path))
+@click.option("--max-regression", type=_percent, metavar="PCT", help="The rise in cost to allow.")
+@click.option("--junit", type=click.Path(path_type=Path), help="Also write JUnit XML here.")
+def gate(summary: Path | None, max_regression: float | None, junit: Path | None) -> None:
+    """Fail unless every candidate may ship.
+
+    Reads the workspace's current results, or a SUMMARY file. Exits with 0 if all pass, 1 for a
+    regression, 3 for not enough evidence, and 4 for a broken, stale or empty run.
+
+    Example: assay gate --max-regression 5 --junit assay.xml
+    """
+    from assay.errors import AssayError
+    from assay.files import write
+    from assay.jobs.run import current_summary
+    from assay.report import gate as rules
+    from assay.report.inert import plain
+    from assay.report.summary import read_summary
+
+    try:
+        found = list(rules.checks(read_summary(summary or current_summary()), max_regression))
+    except AssayError as error:
+        found = [rules.Check("run", rules.Exit.BROKEN, str(error))]
+    for check in found:
+        click.echo(plain(f"{check.result.name.replace('_', ' ')}: {check.message}"))
+    if junit:
+        write(junit, rules.junit(found))
+    sys.exit(rules.overall(found))

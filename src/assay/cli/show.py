@@ -1,0 +1,37 @@
+"""`assay show`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("trial", type=click.Path(exists=True, path_type=Path))
+@click.option("--whole", is_flag=True, help="Do not cut long replies.")
+def show(trial: Path, whole: bool) -> None:
+    """Print one trial's calls and grades.
+
+    TRIAL is its folder or its receipt.json. The report gives the path of each.
+
+    Example: assay show receipts/first-line/log/sdk/head/*/pair-0001/head
+    """
+    from assay.errors import AssayError
+    from assay.grades.format import Grades
+    from assay.paths import RESULTS
+    from assay.receipts import store
+    from assay.receipts.transcript import Transcript
+    from assay.report.inert import plain
+    from assay.report.trial import describe
+
+    folder = (trial if trial.is_dir() else trial.parent).resolve()
+    try:
+        receipt = store.load(folder)
+    except store.Damaged as error:
+        raise AssayError(
+            f"{trial}: no sound receipt ({error}). Name a folder pair-N/ARM."
+        ) from None
+    file = RESULTS / "grades" / f"{receipt.path}.json"
+    trials = Grades.read(file).trials if file.exists() else []
+    graded = next((it for it in trials if it.digests["receipt"] == receipt.sha256), None)
+    for line in describe(Transcript(folder, receipt), graded, whole):
+        click.echo(plain(line, keep="\n"))
