@@ -1,19 +1,19 @@
 PYTHON ?= python3
-IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
+IN_VENV = ASSAY_PROGRESS=1 PATH="$(CURDIR)/.venv/bin:$$PATH"
 
 .PHONY: all install test studies calibration local-model schemas
 
 all: install
-	$(IN_VENV) snakemake all
+	$(IN_VENV) snakemake all --quiet=host
 
 install: .venv/installed
 
 test: .venv/installed-test
-	$(IN_VENV) pytest -n auto --dist worksteal
+	$(IN_VENV) ASSAY_PROGRESS= pytest -n auto --dist worksteal
 
 # Every bundled study that is free.
 studies: install
-	$(IN_VENV) snakemake all --config 'studies=studies/*.yaml'
+	$(IN_VENV) snakemake all --quiet=host --config 'studies=studies/*.yaml'
 
 calibration: install
 	$(IN_VENV) python benchmarks/calibration.py

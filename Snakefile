@@ -30,7 +30,7 @@ rule prepare:
 
 
 onstart:
-    RUN.start()
+    RUN.start(cohorts_due())
 
 
 onsuccess:

@@ -5,6 +5,8 @@ from assay.jobs import keys
 from assay.jobs.run import REPORT_KEY, REPORTS, plan_run
 
 RUN = plan_run(config)
+if workflow.is_main_process:
+    RUN.present(logger, workflow.output_settings.dryrun, lambda: workflow.dag_settings.targets)
 
 ARTIFACT = "results/artifacts/{artifact}.json"
 RUNTIME = "results/runtimes/{server}.json"
@@ -56,6 +58,11 @@ def facts_of(wildcards):
 
 def blocks_of(cohort):
     return expand(BLOCK, cohort=cohort.names.path, block=RUN.blocks(cohort))
+
+
+def cohorts_due():
+    jobs = workflow.dag.needrun_jobs()
+    return {job.wildcards.cohort for job in jobs if job.rule.name in ("run_block", "finish_cohort")}
 
 
 def prepared_files():

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
-    table, summary_json, markdown, html = map(Path, snakemake.output.reports)
+    summary_json, verdicts, table, markdown, html = map(Path, snakemake.output.reports)
     cohorts = [Grades.read(file) for file in snakemake.input.grades]
     summary = summarise(cohorts, [Comparison.read(file) for file in snakemake.input.verdicts])
     unknown = list(unestablished(summary, cohorts))
     write(table, trials_csv(cohorts))
     write(markdown, report_md(summary, unknown))
     write(html, report_html(summary, cohorts, unknown))
+    write(verdicts, "\n".join([*summary.lines(), f"Report: {html} and {markdown}\n"]))
     summary.write(summary_json)
     write_json(Path(snakemake.output.key), snakemake.params.key)

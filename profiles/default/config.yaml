@@ -4,4 +4,3 @@ keep-going: true
 rerun-incomplete: true
 # Snakemake's lock outlives a killed run. Assay holds one that the kernel releases.
 nolock: true
-quiet: [rules, host]

@@ -12,14 +12,19 @@ from assay.errors import AssayError
 MAX_SECONDS = 1800
 
 
-def run(argv: Sequence[str | Path], cwd: Path | None = None, first: Sequence[Path] = ()) -> str:
+def run(
+    argv: Sequence[str | Path],
+    cwd: Path | None = None,
+    first: Sequence[Path] = (),
+    env: dict[str, str] | None = None,
+) -> str:
     """The program's output. The folders in `first` go before PATH."""
     shown = shlex.join([Path(argv[0]).name, *map(str, argv[1:])])
     try:
         done = subprocess.run(
             argv,
             cwd=cwd,
-            env=os.environ | {"PATH": search_path(first)},
+            env=os.environ | {"PATH": search_path(first)} | (env or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8-sig",

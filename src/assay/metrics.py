@@ -13,6 +13,7 @@ SERVER = (
     "reply_tokens",
     "catalog_bytes",
     "catalog_tokens",
+    "media_bytes",
 )
 PHASES = ("startup_seconds", "catalog_seconds", "call_seconds", "warm_seconds", "bare_seconds")
 CONTEXT_PARTS = tuple(f"context_{part}_tokens" for part in ("overhead", "catalog", "results"))
@@ -24,7 +25,7 @@ USAGE = (
     "output_tokens",
     "cost_usd",
 )
-METRICS = SERVER + CONTEXT[:1] + USAGE + CONTEXT[1:] + PHASES
+METRICS = SERVER + CONTEXT + USAGE + PHASES
 
 # Counted by us with o200k. A vendor's own tokenizer will differ.
 ESTIMATES = ("request_tokens", "reply_tokens", "catalog_tokens", "context_tokens")

@@ -6,6 +6,8 @@ from pathlib import Path
 CACHE = Path("cache")
 RECEIPTS = Path("receipts")
 RESULTS = Path("results")
+TICKS = CACHE / "progress.txt"  # a line for each trial of the current run
+GENERATED = (str(CACHE), str(RECEIPTS), str(RESULTS), "logs", ".snakemake")
 
 PACKAGE = Path(__file__).parent
 # A wheel carries the workflow inside the package. In a checkout it is at the top.
@@ -13,3 +15,5 @@ WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.
 
 # The variable that tells the jobs of one run from those of the next.
 RUN = "ASSAY_RUN"
+# If this one is not empty, progress takes the place of Snakemake's job log.
+PROGRESS = "ASSAY_PROGRESS"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -162,7 +163,9 @@ class Table:
 def _readings(cell: str) -> dict[str, int | float]:
     """The cell's value under each decimal mark that makes it a number."""
     text = (
-        re.sub(r"\s", " ", cell.casefold().replace("\u2019", "'")).strip("$€£ ").removeprefix("+")
+        re.sub(r"\s", " ", unicodedata.normalize("NFKC", cell).casefold().replace("\u2019", "'"))
+        .strip("$€£ ")
+        .removeprefix("+")
     )
     readings: dict[str, int | float] = {}
     for mark, pattern in NUMBERS.items():

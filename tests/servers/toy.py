@@ -11,6 +11,7 @@ import time
 
 FAULT = os.environ.get("FAULT", "")
 ROWS = [{"id": n, "note": f"row number {n} of the table"} for n in range(50)]
+STATELESS = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
 WINDOW = {"offset": {"type": "integer"}, "limit": {"type": "integer"}}
 TOOLS = [
     {
@@ -67,6 +68,8 @@ def answer(request):
     if method == "initialize" and FAULT != "stateless":
         info = {"name": "toy", "version": "1"}
         return {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": info}
+    if method == "server/discover" and FAULT == "stateless":
+        return {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
     if method == "tools/list":
         page = int(params.get("cursor", 0))
         if FAULT == "no-tools":
@@ -97,7 +100,7 @@ def main():
         request = json.loads(line)
         if "id" in request and "method" in request:
             if (result := answer(request)) is not None:
-                send(id=request["id"], result=result)
+                send(id=request["id"], result=result | (STATELESS if FAULT == "stateless" else {}))
             elif FAULT != "deaf":
                 send(id=request["id"], error={"code": -32601, "message": "unknown"})
     if FAULT == "stubborn":

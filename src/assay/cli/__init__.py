@@ -4,11 +4,16 @@ from typing import Any
 
 import click
 
+from assay.cli.catalog import catalog
 from assay.cli.compare import compare
+from assay.cli.doctor import doctor
 from assay.cli.gate import gate
+from assay.cli.init import init
 from assay.cli.oracle import oracle
+from assay.cli.pin import pin
 from assay.cli.run import run
 from assay.cli.show import show
+from assay.cli.try_ import try_
 from assay.cli.verify import verify
 from assay.errors import AssayError, explain
 from assay.report.inert import plain
@@ -26,7 +31,7 @@ class Assay(click.Group):
 
 @click.group(
     cls=Assay,
-    commands=[run, show, gate, verify, compare, oracle],
+    commands=[init, run, try_, catalog, pin, doctor, show, gate, verify, compare, oracle],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="mcp-assay")

@@ -5,16 +5,20 @@ import sys
 
 import click
 
-from assay.paths import WORKFLOW
+from assay.paths import PROGRESS, WORKFLOW
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
+@click.option("--verbose", is_flag=True, help="Show Snakemake's job log instead of progress.")
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="[SNAKEMAKE ARGUMENTS]")
-def run(arguments: tuple[str, ...]) -> None:
+def run(verbose: bool, arguments: tuple[str, ...]) -> None:
     """Run the workspace's studies, and give verdicts.
 
-    Example: assay run --config studies=studies/first-line.yaml
+    With -n, say how many trials would start, and why.
+
+    Example: assay run --config studies=studies/example.yaml
     """
+    os.environ[PROGRESS] = "" if verbose else "1"
     snakemake = [
         sys.executable,
         "-P",
@@ -23,4 +27,4 @@ def run(arguments: tuple[str, ...]) -> None:
         "--snakefile",
         str(WORKFLOW / "Snakefile"),
     ]
-    os.execv(sys.executable, [*snakemake, *arguments])
+    os.execv(sys.executable, [*snakemake, *([] if verbose else ["--quiet=host"]), *arguments])

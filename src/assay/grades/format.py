@@ -95,7 +95,7 @@ class GradedTrial(Model):
 
 
 # The grades that an answer must pass to be correct.
-ANSWER_GRADES = ("facts", "citations", "limitations")
+ANSWER_GRADES = ("facts", "citations", "limitations", "state")
 
 
 class Grades(Names):

@@ -120,6 +120,7 @@ class Grader:
         said = [
             it.sha256 or receipt.normalise(it.text or str(it.bytes)) for it in receipt.payloads()
         ]
+        said += [file.path for file in receipt.state]
         said += [receipt.arm, receipt.status, str(receipt.counted), repr(receipt.ending)]
         key = digest("\0".join(said).encode(errors="replace"))
         if key not in self._readings:
@@ -142,9 +143,10 @@ class Grader:
             and not cohort.probe
             and all(left.calls == right.calls for (_, left), (_, right) in whole)
         ):
+            same_tools = all(left.catalog == right.catalog for (_, left), (_, right) in whole)
             yield (
                 f"The calls and replies of {names.candidate} equal those of {names.baseline}, "
-                f"so {INACTIVE}."
+                f"so {INACTIVE}{'' if same_tools else ' beyond the catalog'}."
             )
         if not cohort.scripted:
             with suppress(AssayError):  # a broken grader shows in the grades

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Iterable
 
 from assay import tokens
+from assay.model import Json
 from assay.receipts.format import Receipt
 from assay.receipts.transcript import Exchange, Transcript
 from assay.replies import Reply, compact
@@ -20,7 +21,24 @@ Measured = dict[str, int | float | Unknown]
 def reply_tokens(reply: Reply) -> int:
     """The larger of the two copies: a client submits one, and clients differ in which."""
     structured = "" if reply.structured is None else compact(reply.structured)
-    return max(tokens.count(copy) for copy in {reply.text, structured})
+    copies = {reply.text, structured}
+    for encoded in filter(None, map(_encoded, reply.blocks)):  # a copy may repeat it
+        copies = {copy.replace(encoded, "") for copy in copies}
+    return max(map(tokens.count, copies))
+
+
+def media_bytes(reply: Reply) -> int:
+    """Images, audio and binary resources at their decoded size, and links as their JSON."""
+    links = (compact(it).encode() for it in reply.blocks if it.get("type") == "resource_link")
+    decoded = (len(_encoded(it).rstrip("=")) * 3 // 4 for it in reply.blocks)
+    return sum(decoded) + sum(map(len, links))
+
+
+def _encoded(block: Json) -> str:
+    match block:
+        case {"data": str(encoded)} | {"resource": {"blob": str(encoded)}}:
+            return encoded
+    return ""
 
 
 def request_tokens(exchange: Exchange) -> int:
@@ -43,6 +61,7 @@ def content_metrics(transcript: Transcript, arm: Arm) -> Measured:
         "reply_tokens": Unknown("a reply was too large to read")
         if unread
         else sum(reply_tokens(it.reply) for it in calls if it.reply),
+        "media_bytes": sum(media_bytes(it.reply) for it in calls if it.reply),
         "catalog_bytes": _bytes(transcript.listing) + edited if listed else no_catalog,
         "catalog_tokens": tokens.count(offered) if listed else no_catalog,
     }

@@ -3,15 +3,26 @@
 from assay.errors import AssayError
 from assay.grades.difference import difference
 from assay.model import Json
-from assay.receipts.format import SCRATCH
-from assay.receipts.transcript import Exchange
+from assay.receipts.format import SCRATCH, SETUP
+from assay.receipts.transcript import Exchange, Transcript
 from assay.workspace.cohort import Cohort
+from assay.workspace.study import Step
 
 
-def replay(cohort: Cohort, arm: str, calls: list[Exchange]) -> tuple[Json, str | None]:
+def replay(cohort: Cohort, transcript: Transcript, repeat: int = 0) -> tuple[Json, str | None]:
     """The named replies, and the first departure from the plan."""
+    named = _follow(cohort, cohort.study.setup, {}, transcript.calls_in(SETUP))[0]
+    steps = cohort.study.arms[transcript.receipt.arm].plan
+    return _follow(
+        cohort, steps, named, transcript.calls_in(repeat) if repeat else transcript.calls
+    )
+
+
+def _follow(
+    cohort: Cohort, steps: list[Step], named: Json, calls: list[Exchange]
+) -> tuple[Json, str | None]:
     try:
-        plan = cohort.plan(cohort.study.arms[arm].plan, SCRATCH)
+        plan = cohort.plan(steps, SCRATCH, named)
         for number, exchange in enumerate(calls, 1):
             made, planned = exchange.call, plan.call
             if planned is None:

@@ -16,8 +16,9 @@ from assay.grades.format import Grade, Submitted, TimedCall, judge
 from assay.grades.measure import Measured, content_metrics
 from assay.grades.plan import replay
 from assay.grades.schemas import schema_problems
+from assay.grades.state import wrong_state
 from assay.grades.timeline import outline
-from assay.metrics import METRICS
+from assay.metrics import CONTEXT, METRICS
 from assay.model import Json
 from assay.receipts.format import Status
 from assay.receipts.transcript import Transcript
@@ -35,6 +36,7 @@ class Reading:
     grades: dict[str, Grade]
     metrics: Measured
     warnings: list[str]
+    catalog: str  # the digest of the tools on offer
     calls: str  # the digest of the calls and their results
     outline: list[TimedCall]
     submitted: list[Submitted] = field(default_factory=list)
@@ -44,13 +46,15 @@ class Reading:
 def read_trial(cohort: Cohort, facts: Json, transcript: Transcript) -> Reading:
     receipt, calls = transcript.receipt, transcript.calls
     arm = cohort.study.arms[receipt.arm]
-    context, departure = replay(cohort, receipt.arm, calls)
+    context, departure = replay(cohort, transcript)
     replies = [it.reply for it in calls if it.reply]
     answer: Json | str
     if receipt.status != Status.COMPLETED:
         answer = f"the trial ended as {receipt.status}"
     elif cohort.case.refusal:
         answer = _unrefused(cohort.case.refusal, replies) or {}
+    elif not facts and not cohort.study.grading.facts:
+        answer = {}  # only the state is graded
     elif cohort.scripted:
         answer = scripted_answer(arm.answer, context, replies)
     else:
@@ -68,6 +72,8 @@ def read_trial(cohort: Cohort, facts: Json, transcript: Transcript) -> Reading:
         grades = grade_answer(cohort, facts, answer, replies)
         if grades["facts"].result == "passed":
             grades["facts"] = _attempt(lambda: _wrong_when_warm(cohort, facts, transcript))
+    if (state := cohort.study.state) and receipt.status == Status.COMPLETED:
+        grades["state"] = _attempt(lambda: wrong_state(cohort, state, transcript))
     planless = not arm.plan and not cohort.scripted
     grades["plan"] = (
         Grade(result="ungraded", reason="the arm has no plan") if planless else judge(departure)
@@ -78,8 +84,12 @@ def read_trial(cohort: Cohort, facts: Json, transcript: Transcript) -> Reading:
         metrics=content_metrics(transcript, arm),
         outline=outline(calls),
         warnings=list(schema_problems(transcript.tools, calls)),
+        catalog=digest_json(arm.view(transcript.tools)),
         calls=digest_json([(vars(it.call), it.reply and it.reply.result) for it in calls]),
     )
+    if reading.metrics["media_bytes"]:
+        reason = "images, audio and links are counted in bytes, not tokens"
+        reading.lower_bounds = dict.fromkeys(("reply_tokens", *CONTEXT), reason)
     if cohort.client:
         requests = model_boundary.contexts(transcript, adapter_of(cohort))
         reading.metrics |= model_boundary.context_metrics(requests)
@@ -148,7 +158,7 @@ def _wrong_when_warm(cohort: Cohort, facts: Json, transcript: Transcript) -> str
     """A quick repeat counts only if it is right too."""
     arm = transcript.receipt.arm
     for repeat in range(1, cohort.warm + 1):
-        context, _ = replay(cohort, arm, transcript.calls_in(repeat))
+        context, _ = replay(cohort, transcript, repeat)
         answer = scripted_answer(cohort.study.arms[arm].answer, context, [])
         if problem := answer if isinstance(answer, str) else wrong_fact(cohort, facts, answer):
             return f"in warm repeat {repeat}, {problem}"

@@ -35,5 +35,7 @@ def grade_resources(receipt: Receipt, limits: Limits) -> Grade:
         )
     for name in ("cpu_seconds", "peak_bytes"):
         if (figure := getattr(used, name)).state != "final":
-            return Grade(result="unverified", reason=f"{name} is {figure.state}, not final")
+            return Grade(
+                result="unverified", reason=figure.reason or f"{name} is {figure.state}, not final"
+            )
     return judge(None)

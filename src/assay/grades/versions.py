@@ -28,6 +28,7 @@ def of_runtimes(cohort: Path) -> dict[str, str]:
         found["driver"] = recorded["driver"]
         for arm, runtime in recorded["runtimes"].items():
             found[f"runtime of {arm}"] = runtime["fingerprint"]
+            found |= {f"commit of {arm}": runtime["commit"]} if runtime["commit"] else {}
             found |= {
                 f"{name} for {arm}": it["version"] for name, it in runtime["programs"].items()
             }

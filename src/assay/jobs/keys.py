@@ -42,10 +42,12 @@ def program(root: Path, name: str) -> str:
 
 
 def grader(cohort: Cohort) -> str:
-    grading = cohort.study.grading
-    sources = source_table(cohort.root, [*grading.sources, *map(file_of, grading.functions())])
+    grading, state = cohort.study.grading, cohort.study.state
+    files = [*grading.sources, *map(file_of, grading.functions())]
+    files += [word for word in state.command if runtime.is_file(cohort.root, word)] if state else []
     answers = [cohort.study.arms[arm].answer for arm in cohort.names.arms]
-    return digest_json([code(), grading.declared(), sources, answers, cohort.case.params])
+    settings = [grading.declared(), state and state.declared(), answers, cohort.case.params]
+    return digest_json([code(), settings, source_table(cohort.root, files)])
 
 
 def facts(cohort: Cohort) -> str:

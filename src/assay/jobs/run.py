@@ -1,29 +1,36 @@
 """One run of the workflow, as the Snakefile sees it."""
 
 import json
+import logging
 import os
 import sys
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from assay.clients.prompt import leaks
 from assay.errors import AssayError
 from assay.files import lock
+from assay.jobs.hush import hush
 from assay.jobs.keys import Keys
 from assay.jobs.lifetime import lead_jobs
-from assay.paths import CACHE, RESULTS
-from assay.report.summary import closing_words, read_summary
+from assay.paths import CACHE, PROGRESS, RESULTS, TICKS
 from assay.workspace.cohort import Cohort
 from assay.workspace.load import load
 
+SUMMARY = str(RESULTS / "summary.json")
+VERDICTS = str(RESULTS / "verdicts.txt")  # the lines that end a run
 REPORTS = [
-    str(RESULTS / name) for name in ("trials.csv", "summary.json", "report.md", "report.html")
+    SUMMARY,
+    VERDICTS,
+    *(str(RESULTS / it) for it in ("trials.csv", "report.md", "report.html")),
 ]
 REPORT_KEY = str(RESULTS / "report.key")  # what those were made from
 
 
 class Run:
+    """What only some runs need is imported when they do: a rerun with nothing to do is quick."""
+
     def __init__(self, overrides: dict[str, Any]) -> None:
         """`overrides` come from Snakemake's `--config`."""
         for key in sorted(overrides.keys() - {"studies"}):
@@ -49,47 +56,73 @@ class Run:
         starts = enumerate(range(1, end, size), 1)
         return {str(block): range(start, min(start + size, end)) for block, start in starts}
 
-    def start(self) -> None:
+    def present(
+        self, logger: logging.Logger, dry: bool, targets: Callable[[], Collection[str]]
+    ) -> None:
+        """Before Snakemake plans its jobs."""
+
+        def nothing_to_do() -> None:
+            if not dry and set(targets()) <= {"all", *REPORTS}:
+                self._close()
+
+        if os.environ.get(PROGRESS):
+            hush(logger, nothing_to_do)
+        if dry:
+            from assay.jobs.forecast import describe, forecast
+
+            print("\n".join(describe(map(forecast, self.cohorts.values()))), flush=True)
+
+    def start(self, due: Collection[str]) -> None:
+        """`due` are the cohorts that have a job which may run trials."""
+        from assay.jobs.forecast import forecast
+        from assay.jobs.preflight import warnings
+        from assay.jobs.progress import Display
+
         self._held.enter_context(lock(self.root / CACHE / "run.lock", "this workspace"))
         lead_jobs()
-        for cohort in self.cohorts.values():
-            for leak in () if cohort.scripted else leaks(cohort, cohort.case.expect):
-                print(f"Warning: {cohort.names.study}/{cohort.names.case}: {leak}", file=sys.stderr)
-        for limits in {json.dumps(it.limits.guard()) for it in self.cohorts.values()} - {"{}"}:
-            from assay.supervisor.supervisor import probe
+        for warning in warnings(self.cohorts.values()):
+            print(f"Warning: {warning}", file=sys.stderr)
+        (self.root / TICKS).write_text("")
+        if os.environ.get(PROGRESS):
+            forecasts = [forecast(cohort) for path, cohort in self.cohorts.items() if path in due]
+            self._held.callback(Display(self.root, self.root / TICKS, forecasts).close)
 
-            method, unenforced = probe(json.loads(limits))
-            if unenforced:
-                names = ", ".join(f"limits.{name}" for name in unenforced)
-                print(f"Warning: this host ({method}) cannot enforce {names}.", file=sys.stderr)
-
-    def succeed(self, targets: list[str]) -> None:
-        if REPORTS[1] in targets:
-            print(f"\n{closing_words(self.root)}\n", flush=True)
+    def succeed(self, files: Collection[str]) -> None:
+        self._held.close()
+        if SUMMARY in files:
+            self._close()
 
     def fail(self) -> None:
         """An older report must not pass for this run's."""
         for report in REPORTS:
             (self.root / report).unlink(missing_ok=True)
+        self._held.close()
+        print("The run did not finish. The same command carries on from here.", file=sys.stderr)
+
+    def _close(self) -> None:
+        if (self.root / VERDICTS).exists():
+            print(f"\n{(self.root / VERDICTS).read_text()}", flush=True)
 
 
 def current_summary() -> Path:
     """A gate must not pass on the results of an earlier state of the workspace."""
+    from assay.report.summary import read_summary
+
     try:
         key = json.loads(Path(REPORT_KEY).read_bytes())
     except (OSError, ValueError):
         raise AssayError("There are no results here. Use `assay run` first.") from None
     if Run(key["overrides"]).report_key != key:
-        stopped = read_summary(Path(REPORTS[1])).comparisons
-        cause = next((it.stopped for it in stopped if it.stopped), "Use `assay run` first.")
+        comparisons = read_summary(Path(SUMMARY)).comparisons
+        cause = next((it.stopped for it in comparisons if it.stopped), "Use `assay run` first.")
         raise AssayError(f"The results are not those of the workspace as it is now. {cause}")
-    return Path(REPORTS[1])
+    return Path(SUMMARY)
 
 
 def plan_run(overrides: dict[str, Any]) -> Run:
     """Snakemake would wrap the message in a traceback."""
     try:
         return Run(overrides)
-    except AssayError as error:
+    except (AssayError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr, flush=True)
         os._exit(1)

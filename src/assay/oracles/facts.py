@@ -1,8 +1,8 @@
 """A case's facts: from `expect`, a built-in oracle, or the user's command or function."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from assay import functions, oracles
 from assay.commands import run
@@ -40,13 +40,19 @@ def ask(root: Path, oracle: Oracle, path: Path | None, params: Json) -> Json:
     context = {"params": params, "artifact": path and describe(path)}
     if oracle.kind and path:
         return oracles.read(oracle.kind, path, render(oracle.params, context))
-    found: Any
+    if oracle.command:
+        return ask_command(root, oracle.command, context)
+    found = functions.call(root, str(oracle.python), path, params)
+    return _as_facts(lambda: json.dumps(found, allow_nan=False))
+
+
+def ask_command(root: Path, command: list[str], context: Json) -> Json:
+    return _as_facts(lambda: run([render_text(word, context) for word in command], cwd=root))
+
+
+def _as_facts(text: Callable[[], str]) -> Json:
     try:
-        if oracle.python:
-            found = json.dumps(functions.call(root, oracle.python, path, params), allow_nan=False)
-        else:
-            found = run([render_text(word, context) for word in oracle.command or ()], cwd=root)
-        found = json.loads(found)
+        found = json.loads(text())
     except (ValueError, TypeError) as error:
         raise AssayError(f"it must give its facts as a JSON object ({error}).") from None
     if not isinstance(found, dict) or not found:

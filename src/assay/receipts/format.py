@@ -37,6 +37,8 @@ class Status(StrEnum):
     ENDLESS_PAGES = "endless_pages"
     PLAN_FAILED = "plan_failed"
     ARTIFACT_CHANGED = "artifact_changed"
+    SETUP_FAILED = "setup_failed"
+    STATE_TOO_LARGE = "state_too_large"
     TOOLS_NOT_OFFERED = "tools_not_offered"
     CALL_NOT_MADE = "call_not_made"
     CLIENT_FAILED = "client_failed"
@@ -65,12 +67,13 @@ class Payload(Model):
     """Otherwise, the name of the file in the cohort's `blobs/` that holds them."""
 
 
+SETUP = -1
 Kind = Literal["request", "reply", "notification", "noise"]
 Sender = Literal["client", "server"]
 
 
 class Frame(Payload):
-    """One line between client and server, with its line ending."""
+    """One line between client and server, with its line ending, or one HTTP message's body."""
 
     at: float
     """Seconds from the trial's start until its last byte was seen."""
@@ -78,9 +81,16 @@ class Frame(Payload):
     kind: Kind
     method: str | None = None
     repeat: int = 0
-    """0 in the task itself, then the number of the warm repeat."""
+    """-1 in the set-up, 0 in the task itself, then the number of the warm repeat."""
     answers: int | None = None
     """For a reply, the index in `frames` of its request."""
+
+
+class StateFile(Payload):
+    """A file that the trial left in its scratch folder or, with no content, a folder."""
+
+    path: str
+    executable: bool
 
 
 class Request(Payload):
@@ -222,6 +232,8 @@ class Receipt(Names):
     """The server's. Null if it never ran, or the trial was interrupted."""
     stderr: Stderr = Stderr()
     frames: list[Frame] = []
+    state: list[StateFile] = []
+    """Kept only if the study checks it."""
     requested: Json = {}
     """What the CLI was asked for: its name, model, effort and prompt."""
     presentation: Presentation | None = None
@@ -236,7 +248,7 @@ class Receipt(Names):
     """The digest of this file, taken while this value was empty."""
 
     def payloads(self) -> list[Payload]:
-        return [*self.frames, *self.requests, *self.captures]
+        return [*self.frames, *self.requests, *self.captures, *self.state]
 
     def normalise(self, text: str) -> str:
         """Clients also spell the folder with dashes, so its name alone is replaced too."""

@@ -7,7 +7,6 @@ from pathlib import Path
 from assay.errors import AssayError
 from assay.grades.format import Grades
 from assay.model import Model
-from assay.paths import RESULTS
 from assay.report import words
 from assay.report.inert import plain
 from assay.report.probes import Probe, probe
@@ -59,8 +58,3 @@ def read_summary(path: Path) -> Summary:
         raise AssayError(
             f"{path} is missing, or is not a summary. Use `assay run` first."
         ) from None
-
-
-def closing_words(root: Path) -> str:
-    lines = read_summary(root / RESULTS / "summary.json").lines()
-    return "\n".join([*lines, f"Report: {RESULTS / 'report.html'} and {RESULTS / 'report.md'}"])

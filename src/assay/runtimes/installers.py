@@ -10,7 +10,9 @@ from tempfile import TemporaryDirectory
 
 from assay.commands import run
 from assay.errors import AssayError
-from assay.runtimes.programs import npm, npm_install
+from assay.model import Model
+from assay.runtimes import git
+from assay.runtimes.programs import npm, npm_install, provide
 from assay.runtimes.table import source_files
 from assay.workspace.config import Install
 
@@ -18,50 +20,97 @@ from assay.workspace.config import Install
 SHEBANG = re.compile(rb"\A#!(/bin/sh\n'''exec' .*\n' '''|.*/bin/python[\d.]*)\n")
 
 
-def uses_node(root: Path, install: Install) -> bool:
-    if install.path is None:
-        return install.npm is not None
-    return not _is_python(root / install.path) and (root / install.path / "package.json").exists()
+class Layout(Model):
+    """Of a prefix. Its paths are relative to the prefix."""
+
+    bins: list[str] = []
+    home: str | None = None
+    """The frozen copy of a repository."""
+    command: str | None = None
+    """The package's own command."""
+    node: bool = False
 
 
-def install_into(prefix: Path, root: Path, install: Install) -> Path:
-    """Returns the folder that holds the server's commands."""
+def install_into(prefix: Path, root: Path, install: Install, commit: str | None) -> Layout:
     if install.npm:
-        return npm_install(prefix, root, install.npm)
+        return _node_package(prefix, root, install.npm)
     if install.pypi:
-        return _pip(prefix, root, install.pypi)
+        name = re.split(r"[^\w.-]", install.pypi)[0]
+        return _python_package(prefix, root, install.pypi).model_copy(update={"command": name})
+    if install.git:
+        return _repository(prefix, root, install, commit)
     folder = (root / str(install.path)).resolve()
     with TemporaryDirectory() as temporary:
-        # Builds leave files behind, so they work on a copy.
-        copy = Path(temporary, folder.name)
-        for file in source_files(root, [str(folder)]):
-            target = copy / file.relative_to(folder)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, target)
+        copy = Path(temporary, folder.name)  # builds leave files behind
+        git.copy_files(list(source_files(root.resolve(), [str(folder)])), folder, copy)
         if _is_python(copy):
-            extras = f"[{','.join(install.extras)}]" if install.extras else ""
-            return _pip(prefix, root, f"{copy}{extras}")
+            return _python_package(prefix, root, _with_extras(copy, install))
         if not (copy / "package.json").exists():
             raise AssayError(f"{install.path} has no pyproject.toml, setup.py or package.json.")
         if "prepare" in json.loads((copy / "package.json").read_bytes()).get("scripts", {}):
             npm(root, "install", cwd=copy)
-        return npm_install(prefix, root, str(copy))
+        return _node_package(prefix, root, str(copy))
+
+
+def _repository(prefix: Path, root: Path, install: Install, commit: str | None) -> Layout:
+    git.check_out(home := prefix / "src", root, install, commit)
+    layout = Layout(home="src", node=(home / "package.json").exists())
+    if install.build:
+        first = [provide(root, "node").folder(root)] if layout.node else []
+        if re.search(r"\bpip3?\b", install.build):  # never into the user's own environment
+            venv.create(prefix, symlinks=True, with_pip=True)
+            layout.bins = ["bin"]
+        run(
+            ["sh", "-ec", install.build],
+            cwd=home,
+            first=[prefix / "bin", *first],
+            env={"VIRTUAL_ENV": str(prefix)},
+        )
+        _make_movable(prefix)
+    elif _is_python(home):
+        layout.bins = _python_package(prefix, root, _with_extras(home, install)).bins
+    elif layout.node:
+        npm(root, "install", cwd=home)
+        npm(root, "run", "build", "--if-present", cwd=home)
+    shutil.rmtree(home / ".git", ignore_errors=True)
+    return layout
 
 
 def _is_python(folder: Path) -> bool:
     return (folder / "pyproject.toml").exists() or (folder / "setup.py").exists()
 
 
-def _pip(prefix: Path, root: Path, package: str) -> Path:
-    venv.create(prefix, symlinks=True)
-    commands = prefix / "bin"
-    run(
-        [sys.executable, "-m", "pip", "--python", commands / "python", "install", package], cwd=root
+def _with_extras(folder: Path, install: Install) -> str:
+    return f"{folder}[{','.join(install.extras)}]" if install.extras else str(folder)
+
+
+def _node_package(prefix: Path, root: Path, package: str) -> Layout:
+    bins = npm_install(prefix, root, package)
+    name = re.sub(r"(?<=.)@.*", "", package)
+    own = [
+        it.name
+        for it in sorted(bins.glob("*"))
+        if it.resolve().is_relative_to(bins.parent.resolve() / name)
+    ]
+    return Layout(
+        bins=[str(bins.relative_to(prefix))], command=own[0] if len(own) == 1 else None, node=True
     )
-    for script in commands.iterdir():
+
+
+def _python_package(prefix: Path, root: Path, package: str) -> Layout:
+    venv.create(prefix, symlinks=True)
+    run(
+        [sys.executable, "-m", "pip", "--python", prefix / "bin/python", "install", package],
+        cwd=root,
+    )
+    _make_movable(prefix)
+    return Layout(bins=["bin"])
+
+
+def _make_movable(prefix: Path) -> None:
+    for script in (prefix / "bin").glob("*"):
         if script.name.lower().startswith("activate"):
             script.unlink()
         elif script.is_file() and not script.is_symlink():
             # A trial's PATH starts with this folder.
             script.write_bytes(SHEBANG.sub(b"#!/usr/bin/env python\n", script.read_bytes()))
-    return commands

@@ -55,12 +55,18 @@ def identity(root: Path, name: str) -> object:
     return found and [found, digest_file(Path(found))]
 
 
+def prefix_of(root: Path, name: str) -> Path | None:
+    """None for a program that comes from PATH."""
+    env = pinned(root, name)
+    pin = env and (env.conda or env.npm)
+    return root / CACHE / "programs" / f"{name}-{digest_json(pin)[:16]}" if pin else None
+
+
 def provide(root: Path, name: str) -> Program:
     env = pinned(root, name) or Env()
     ask = env.version or [name, "--version"]
-    if not (env.conda or env.npm):
+    if not (prefix := prefix_of(root, name)):
         return _on_path(name, ask, env.missing)
-    prefix = root / CACHE / "programs" / f"{name}-{digest_json(env.conda or env.npm)[:16]}"
 
     def build() -> Program:
         if env.npm:  # an agent CLI is not asked its version: it would write to the user's profile
@@ -70,7 +76,7 @@ def provide(root: Path, name: str) -> Program:
             version = run(ask, first=[folder]).strip()
         return Program(version=version, digests=digests, bin=str(folder.relative_to(root)))
 
-    return built(prefix, Program, build)
+    return built(prefix, name, Program, build)
 
 
 def npm(root: Path, *arguments: str | Path, cwd: Path | None = None) -> None:

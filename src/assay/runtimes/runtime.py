@@ -1,5 +1,6 @@
 """A runtime: a server, ready to start, with the fingerprint of all that it is made of."""
 
+import json
 import os
 import platform
 import shutil
@@ -10,20 +11,23 @@ from assay.errors import AssayError
 from assay.files import digest_file, digest_json
 from assay.model import Json, Model
 from assay.paths import CACHE
-from assay.runtimes import programs
-from assay.runtimes.installers import install_into, uses_node
+from assay.runtimes import git, programs
+from assay.runtimes.installers import Layout, install_into
 from assay.runtimes.prefix import RECORD, built
 from assay.runtimes.table import UNFROZEN, file_table, source_table, walk
 from assay.workspace.config import Install, Server
 
 
-class Installed(Model):
-    bin: str
-    files: dict[str, str]
+class Installed(Layout):
+    digest: str
+    """Of the prefix's file table."""
 
 
 class Runtime(Model):
+    """Its paths are relative to the workspace."""
+
     fingerprint: str
+    command: str | None
     installed: str | None
     """The digest of the installed prefix's file table."""
     executable: str | None
@@ -31,8 +35,12 @@ class Runtime(Model):
     sources: dict[str, str]
     """Digests of the local files that it runs from."""
     programs: dict[str, programs.Program]
+    commit: str | None
+    """What its `rev` stood for."""
     bins: list[str]
     """Folders that go first on its PATH."""
+    home: str
+    """Where relative paths in its command line start."""
 
     def search_path(self, root: Path) -> str:
         return search_path([root / folder for folder in self.bins])
@@ -44,44 +52,74 @@ class Runtime(Model):
         )
         return [stat and (stat.st_size, stat.st_mtime_ns) for stat in stats]
 
+    def is_intact(self, root: Path) -> bool:
+        there = all((root / folder).is_dir() for folder in (*self.bins, self.home))
+        return there and all(
+            is_file(root, file) and digest_file(root / file) == it
+            for file, it in self.sources.items()
+        )
+
 
 def identity(root: Path, server: Server) -> Json:
     """Changes when `freeze` would give another runtime, and installs nothing."""
-    install = server.install
     return {
-        "install": install and _install_key(root, install),
+        "install": server.install and _prefix(root, server.install)[0].name,
         "executable": [server.command, _executable(root, server.command, search_path([]))],
         "sources": _sources(root, server),
-        "programs": {name: programs.identity(root, name) for name in _programs(root, server)},
+        "programs": {name: programs.identity(root, name) for name in server.programs},
     }
+
+
+def is_ready(root: Path, server: Server) -> bool:
+    """Whether `freeze` has nothing to install."""
+    prefixes = [programs.prefix_of(root, name) for name in server.programs]
+    if server.install:
+        prefixes.append(prefix := _prefix(root, server.install)[0])
+        if (prefix / RECORD).exists() and Installed.read(prefix / RECORD).node:
+            prefixes.append(programs.prefix_of(root, "node"))
+    return all((prefix / RECORD).exists() for prefix in prefixes if prefix)
 
 
 def freeze(root: Path, name: str, server: Server) -> Runtime:
     """Install what is not yet in the cache."""
+    prefix, commit = _prefix(root, server.install) if server.install else (root, None)
     try:
-        provided = {each: programs.provide(root, each) for each in _programs(root, server)}
-        installed = server.install and _installed(root, server.install)
+        installed = server.install and _installed(prefix, root, name, server.install, commit)
+        layout = installed or Layout()
+        called = dict.fromkeys(["node"] * layout.node + server.programs)
+        provided = {each: programs.provide(root, each) for each in called}
+        if not (command := server.command or layout.command) and not server.remote:
+            raise AssayError("its package does not have exactly one command. Name it in 'command'.")
     except AssayError as error:
         raise AssayError(f"config.yaml: cannot prepare the server '{name}': {error}") from None
     # A program that is already on PATH stays where it is: its folder may hide other commands.
-    bins = [program.bin for program in provided.values() if not os.path.isabs(program.bin)]
-    bins = [installed.bin, *bins] if installed else bins
-    own = shutil.which(server.command, path=os.pathsep.join(str(root / each) for each in bins))
-    in_cache = own and os.sep not in server.command
+    bins = [str((prefix / it).relative_to(root)) for it in layout.bins]
+    bins += [program.bin for program in provided.values() if not os.path.isabs(program.bin)]
+    home = prefix / layout.home if layout.home else root
+    found = command and command_path(home, command, search_path([root / it for it in bins]))
     parts: Json = {
-        "installed": installed and digest_json(installed.files),
-        "executable": None if in_cache else _executable(root, server.command, search_path([])),
+        "installed": installed and installed.digest,
+        "executable": digest_file(Path(found))
+        if found and not found.startswith(f"{root / CACHE}/")
+        else None,
         "sources": _sources(root, server),
     }
-    called = {each: [program.version, program.digests] for each, program in provided.items()}
-    fingerprint = digest_json(parts | {"programs": called})
-    return Runtime(fingerprint=fingerprint, programs=provided, bins=bins, **parts)
+    versions = {each: [program.version, program.digests] for each, program in provided.items()}
+    return Runtime(
+        fingerprint=digest_json(parts | {"programs": versions}),
+        command=command,
+        programs=provided,
+        commit=commit,
+        bins=bins,
+        home=str(home.relative_to(root)),
+        **parts,
+    )
 
 
-def local(root: Path, word: str) -> str:
+def local(home: Path, word: str) -> str:
     """A trial starts in its scratch folder, so a word that names a local file becomes its path."""
     flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-    path = os.path.normpath(root / os.path.expanduser(value))
+    path = os.path.normpath(home / os.path.expanduser(value))
     named = os.path.isfile(path) or (os.path.isdir(path) and ("/" in value or value in (".", "..")))
     return f"{flag}{equals}{path}" if named else word
 
@@ -90,41 +128,43 @@ def is_file(root: Path, word: str) -> bool:
     return os.path.isfile(root / word)  # false, not an error, for a word too long to be a path
 
 
-def command_path(root: Path, command: str, path: str) -> str | None:
-    return shutil.which(local(root, command) if os.sep in command else command, path=path)
+def command_path(home: Path, command: str, path: str) -> str | None:
+    return shutil.which(local(home, command) if os.sep in command else command, path=path)
 
 
-def _executable(root: Path, command: str, path: str) -> str | None:
-    found = command_path(root, command, path)
+def _executable(root: Path, command: str | None, path: str) -> str | None:
+    found = command and command_path(root, command, path)
     return found and digest_file(Path(found))
 
 
 def _sources(root: Path, server: Server) -> dict[str, str]:
     words = [word.partition("=")[2] if word.startswith("-") else word for word in server.args]
-    words += [server.command] if os.sep in server.command else []
+    words += [str(server.command)] if os.sep in (server.command or "") else []
     named = [word for word in map(os.path.expanduser, words) if is_file(root, word)]
+    if server.install and server.install.git:  # relative paths then name the frozen copy's files
+        named = list(filter(os.path.isabs, named))
     return source_table(root, named + server.sources)
 
 
-def _programs(root: Path, server: Server) -> list[str]:
-    node = ["node"] if server.install and uses_node(root, server.install) else []
-    return list(dict.fromkeys(node + server.programs))
+def _prefix(root: Path, install: Install) -> tuple[Path, str | None]:
+    """Named after all that goes into it. Also gives the commit, if there is one."""
+    commit = git.commit_of(root, install) if install.git else None
+    if install.git and not commit:
+        sources = file_table(*git.working_files(root, install))
+    else:
+        sources = source_table(root, [install.path] if install.path else [])
+    hosts = [programs.identity(root, "node"), None if install.npm else platform.python_version()]
+    key = digest_json([install.declared("rev"), commit, hosts, sources])
+    return root / CACHE / "runtimes" / key[:16], commit
 
 
-def _install_key(root: Path, install: Install) -> str:
-    host = (
-        programs.identity(root, "node") if uses_node(root, install) else platform.python_version()
-    )
-    sources = source_table(root, [install.path] if install.path else [])
-    return digest_json([install.declared(), host, sources])[:16]
-
-
-def _installed(root: Path, install: Install) -> Installed:
-    prefix = root / CACHE / "runtimes" / _install_key(root, install)
-
+def _installed(
+    prefix: Path, root: Path, name: str, install: Install, commit: str | None
+) -> Installed:
     def build() -> Installed:
-        commands = install_into(prefix, root, install)
-        files = file_table(prefix, walk(prefix, UNFROZEN | {RECORD}))
-        return Installed(bin=str(commands.relative_to(root)), files=files)
+        layout = install_into(prefix, root, install, commit)
+        table = file_table(prefix, walk(prefix, UNFROZEN))
+        (prefix / ".assay-files.json").write_text(json.dumps(table, indent=0))
+        return Installed(**layout.model_dump(), digest=digest_json(table))
 
-    return built(prefix, Installed, build)
+    return built(prefix, f"the server '{name}'", Installed, build)

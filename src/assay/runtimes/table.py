@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from assay.files import digest_file
+from assay.paths import GENERATED
 
 # Bytecode, and installers' notes on where and when they ran.
 UNFROZEN = {"__pycache__", "RECORD", "direct_url.json", "pyvenv.cfg", ".package-lock.json"}
@@ -14,7 +15,8 @@ BESIDE_SOURCES = {
     ".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store", ".snakemake",
     ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".tox",
 }  # fmt: skip
-GENERATED = ("cache", "logs", "receipts", "results")
+# Nor is any of these, when a workspace lies among a server's sources.
+ASSAYS_OWN = (*GENERATED, "config.yaml", "corpus.json", "studies", ".schemas")
 
 
 def walk(top: Path, ignored: set[str], skip: Iterable[Path] = ()) -> Iterator[Path]:
@@ -28,7 +30,10 @@ def walk(top: Path, ignored: set[str], skip: Iterable[Path] = ()) -> Iterator[Pa
             name for name in folders if name not in ignored and here / name not in skipped
         ]
         for name in files:
-            if name not in ignored and not name.endswith(".pyc") and (here / name).is_file():
+            wanted = (
+                name not in ignored and not name.endswith(".pyc") and here / name not in skipped
+            )
+            if wanted and (here / name).is_file():
                 yield here / name
 
 
@@ -38,8 +43,9 @@ def source_files(root: Path, patterns: Iterable[str]) -> Iterator[Path]:
         exact = (root / pattern).exists()
         for found in [pattern] if exact else glob.glob(pattern, root_dir=root, recursive=True):
             top = Path(os.path.normpath(root / found))
-            if exact or BESIDE_SOURCES.isdisjoint(Path(found).parts):
-                yield from walk(top, BESIDE_SOURCES, (root / name for name in GENERATED))
+            generated = any(top.is_relative_to(root / name) for name in GENERATED)
+            if exact or (BESIDE_SOURCES.isdisjoint(Path(found).parts) and not generated):
+                yield from walk(top, BESIDE_SOURCES, (root / name for name in ASSAYS_OWN))
 
 
 def file_table(base: Path, files: Iterable[Path]) -> dict[str, str]:

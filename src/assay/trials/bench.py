@@ -1,11 +1,12 @@
 """What the parts of a running trial share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NoReturn
 
 import anyio
 from anyio.abc import TaskGroup
 
+from assay.model import Json
 from assay.receipts.format import Status
 from assay.receipts.journal import Journal
 from assay.secrets import Secrets
@@ -14,6 +15,7 @@ from assay.trials.outcome import Outcome
 from assay.trials.recorder import Recorder
 from assay.trials.streams import Tail
 from assay.workspace.cohort import Cohort
+from assay.workspace.config import Server
 from assay.workspace.study import Arm
 
 
@@ -22,6 +24,7 @@ class Bench:
     cohort: Cohort
     arm_name: str
     scratch: str
+    context: Json  # for the server's templates
     launch: Launch  # the server's
     supervisor: Supervisor  # the server's
     secrets: Secrets
@@ -30,6 +33,11 @@ class Bench:
     recorder: Recorder
     stderr: Tail  # the server's
     readers: TaskGroup  # they go on after the task, until the processes' pipes are empty
+    named: Json = field(default_factory=dict)  # the set-up's replies
+
+    @property
+    def server(self) -> Server:
+        return self.cohort.servers[self.arm_name]
 
     @property
     def arm(self) -> Arm:

@@ -92,7 +92,9 @@ class ClientDriver:
         cli, node = (provide(root, name).folder(root) for name in (self.client.cli, "node"))
         env = environment(self.scratch, f"{node}{os.pathsep}{os.defpath}") | invocation.env
         # The client works where the server does: some servers confine themselves to its roots.
-        launch = Launch([str(cli / self.client.cli), *invocation.args], env, bench.launch.cwd)
+        launch = Launch(
+            [str(cli / self.client.cli), *invocation.args], env, bench.context["scratch"]
+        )
         try:
             process = await self.supervisor.spawn(launch)
         except CannotStart as error:

@@ -7,6 +7,7 @@ from assay.clients.prompt import prompt
 from assay.files import digest_json
 from assay.runtimes.programs import identity
 from assay.runtimes.runtime import Runtime
+from assay.runtimes.table import file_table, walk
 from assay.trials.origin import versions
 from assay.workspace.cohort import Cohort
 
@@ -20,10 +21,16 @@ def driver_version(cohort: Cohort) -> str:
     return f"mcp {versions()['mcp']}"
 
 
+def fixture_table(cohort: Cohort) -> list[dict[str, str]]:
+    fixtures = (cohort.root / name for name in cohort.study.fixtures)
+    return [file_table(it.parent, walk(it, {"__pycache__"})) for it in fixtures]
+
+
 def declared_parts(cohort: Cohort) -> dict[str, str]:
     """Digests, not values: a server's settings may hold a secret."""
     parts = cohort.measured() | {"measurement protocol": MEASUREMENT_PROTOCOL}
     parts["driver version"] = driver_version(cohort)
+    parts["fixtures"] = fixture_table(cohort)
     if cohort.client:
         parts["prompts"] = [prompt(cohort, arm) for arm in cohort.names.arms]
     here = json.dumps(f"{cohort.root}/")[1:-1]

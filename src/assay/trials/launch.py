@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import socket
 from pathlib import Path
 
+from assay.model import Json
 from assay.runtimes.runtime import Runtime, command_path, local
 from assay.secrets import Secrets
 from assay.supervisor.supervisor import Launch
@@ -24,6 +26,10 @@ def make_scratch(scratch: str) -> None:
 def furnish(scratch: str, cohort: Cohort, artifact: Path | None) -> Path | None:
     """Make the server's scratch folder. Returns the trial's own copy of the artifact."""
     make_scratch(scratch)
+    for fixture in map(cohort.root.joinpath, cohort.study.fixtures):
+        (shutil.copytree if fixture.is_dir() else shutil.copy2)(
+            fixture, f"{scratch}/work/{fixture.name}"
+        )
     if artifact is None:
         return None
     copy = Path(cohort.context(scratch)["artifact"]["path"])
@@ -40,16 +46,25 @@ def environment(scratch: str, path: str) -> dict[str, str]:
     }
 
 
+def server_context(cohort: Cohort, server: Server, scratch: str) -> Json:
+    context = cohort.context(scratch)
+    if server.url and not server.remote:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            context["port"] = free.getsockname()[1]
+    return context
+
+
 def server_launch(
-    cohort: Cohort, server: Server, runtime: Runtime, scratch: str, secrets: Secrets
+    root: Path, server: Server, runtime: Runtime, scratch: str, context: Json, secrets: Secrets
 ) -> Launch:
-    root, context = cohort.root, cohort.context(scratch)
-    path = runtime.search_path(root)
-
-    def fill(text: str) -> str:
-        return render_text(text, context)
-
-    args = [secrets.expand(fill(it) if is_template(it) else local(root, it)) for it in server.args]
-    env = secrets.expand_all({name: fill(value) for name, value in server.env.items()})
-    command = command_path(root, server.command, path) or server.command
-    return Launch([command, *args], environment(scratch, path) | env, context["scratch"])
+    home, path, command = root / runtime.home, runtime.search_path(root), runtime.command or ""
+    args = [render_text(it, context) if is_template(it) else local(home, it) for it in server.args]
+    env = environment(scratch, path)
+    # A copy that was not installed must go before any editable install of the same package.
+    if home != root and not runtime.bins:
+        env["PYTHONPATH"] = os.pathsep.join(map(str, (home, home / "src")))
+    env |= secrets.expand_all({name: render_text(it, context) for name, it in server.env.items()})
+    # An unset variable must stop the run before the trial begins.
+    secrets.expand_all(server.headers | {"url": server.url or ""})
+    argv = [command_path(home, command, path) or command, *map(secrets.expand, args)]
+    return Launch(argv, env, str(home / server.cwd) if server.cwd else context["scratch"])

@@ -15,6 +15,7 @@ class Outcome:
         self.task = anyio.CancelScope()
         self.started: float | None = None
         self.seconds: float | None = None  # how long the task took
+        self.uncounted = 0.0  # seconds of set-up
         self._closers: list[Callable[[], None]] = []
 
     @property
@@ -37,7 +38,7 @@ class Outcome:
     def finish(self) -> None:
         """Stop the clock."""
         if self.seconds is None and self.started is not None:
-            self.seconds = self.now()
+            self.seconds = round(self.now() - self.uncounted, 6)
 
     def on_end(self, close: Callable[[], None]) -> None:
         self._closers.append(close)

@@ -12,8 +12,8 @@ from typing import Self
 
 from assay.corpus.cache import artifact_of, is_absent
 from assay.errors import AssayError, StopRun
-from assay.files import lock, publish
-from assay.paths import RECEIPTS, RUN
+from assay.files import digest_json, lock, publish
+from assay.paths import RUN, TICKS
 from assay.receipts import store
 from assay.receipts.format import MISCONFIGURED, PASSING, Receipt, Status
 from assay.receipts.journal import JOURNAL, seal, traces
@@ -21,7 +21,7 @@ from assay.receipts.ledger import Ledger, entries
 from assay.runtimes.runtime import Runtime, freeze
 from assay.supervisor.scratch import sweep
 from assay.supervisor.supervisor import Supervisor
-from assay.trials.fingerprint import driver_version, fingerprint, parts
+from assay.trials.fingerprint import driver_version, fingerprint, fixture_table, parts
 from assay.trials.host import wait_for_host
 from assay.trials.rehearsal import check_tool_names
 from assay.trials.spending import OverBudget, Purse, Spent
@@ -37,10 +37,11 @@ class Pairs(ExitStack):
         """`runtimes` are the files of the baseline's and the candidate's."""
         super().__init__()
         self.cohort = cohort
-        self.runtimes = dict(zip(cohort.names.arms, map(Runtime.read, runtimes), strict=True))
+        self._runtime_files = dict(zip(cohort.names.arms, runtimes, strict=True))
+        self.runtimes = {arm: Runtime.read(file) for arm, file in self._runtime_files.items()}
         self.parts = parts(cohort, self.runtimes)
         self.fingerprint = fingerprint(self.parts)
-        self.folder = cohort.root / RECEIPTS / cohort.names.path / self.fingerprint
+        self.folder = cohort.receipts / self.fingerprint
         self._stop = self.folder / "stops" / os.environ.get(RUN, str(os.getpid()))
         self._started: set[str] = set()
         self._stamps: object = None
@@ -105,7 +106,10 @@ class Pairs(ExitStack):
             runtime, started = self.runtimes[arm], self._has_started(arm)
             trial = Trial(self.cohort, arm, runtime, self._artifact, self._supervisors, started)
             labels = {"cohort": self.fingerprint, "pair": number, "position": position}
+            began = time.monotonic()
             receipt = trial.run(store.pair_folder(self.folder, number) / arm, labels)
+            with suppress(OSError), (self.cohort.root / TICKS).open("a") as ticks:
+                ticks.write(f"{receipt.study} {time.monotonic() - began:.3f}\n")
             if not receipt.counted:
                 return self._react(receipt)
             self._started.add(arm)
@@ -122,10 +126,10 @@ class Pairs(ExitStack):
                 Purse(cohort).check(Spent())
             except OverBudget as error:
                 return str(error)
-        if self._stamps is None:
-            for arm, runtime in self.runtimes.items():
-                check_tool_names(cohort, arm, runtime)
+        first = self._stamps is None
         self._check_runtimes()
+        for arm in cohort.names.arms if first else ():
+            check_tool_names(cohort, arm, self.runtimes[arm])
         return wait_for_host(cohort.limits)
 
     def _react(self, receipt: Receipt) -> None:
@@ -138,6 +142,8 @@ class Pairs(ExitStack):
             raise StopRun(reason)
         if receipt.status == Status.BUDGET_SPENT:
             self._halt(receipt.detail)
+        elif receipt.status == Status.SETUP_FAILED:
+            self._halt(f"{receipt.detail} Fix that and run again.")
         elif receipt.status not in PASSING:
             server = self.cohort.study.arms[receipt.arm].server
             self._halt(f"The server '{server}' has never started {told} Fix that and run again.")
@@ -166,14 +172,20 @@ class Pairs(ExitStack):
         """A server that is edited in mid-run must not be measured under its old fingerprint."""
         cohort = self.cohort
         stamps = [runtime.stamps(cohort.root) for runtime in self.runtimes.values()]
+        if digest_json(fixture_table(cohort)) != self.parts["fixtures"]:
+            raise AssayError(
+                f"The fixtures of {cohort.names.study} changed during the run. Run again."
+            )
         if stamps == self._stamps:
             return
         for arm, runtime in self.runtimes.items():
             name = cohort.study.arms[arm].server
-            now = freeze(cohort.root, name, cohort.servers[arm])
-            # A file that the server itself has made since is no source of it.
-            sources = {file: now.sources.get(file) for file in runtime.sources}
-            if (sources, now.installed) != (runtime.sources, runtime.installed):
+            # Freezing it again puts back a prefix that was deleted.
+            if (
+                not runtime.is_intact(cohort.root)
+                and freeze(cohort.root, name, cohort.servers[arm]) != runtime
+            ):
+                Path(self._runtime_files[arm]).unlink()
                 raise AssayError(f"The server '{name}' changed during the run. Run again.")
         self._stamps = stamps
         runtimes = {arm: runtime.model_dump() for arm, runtime in self.runtimes.items()}

@@ -31,7 +31,9 @@ def rehearse(cohort: Cohort, arm: str, runtime: Runtime) -> Iterator[Transcript]
 def list_tools(cohort: Cohort, arm: str, runtime: Runtime) -> list[Json]:
     """The whole catalog of an arm's server."""
     name = cohort.study.arms[arm].server
-    study = cohort.study.model_copy(update={"arms": {arm: Arm(server=name)}})
+    study = cohort.study.model_copy(
+        update={"arms": {arm: Arm(server=name)}, "setup": [], "state": None}
+    )
     with rehearse(replace(cohort, study=study, client=None), arm, runtime) as transcript:
         if transcript.receipt.status not in (Status.COMPLETED, Status.IGNORED_SIGTERM):
             raise AssayError(f"The server '{name}' lists no tools. {transcript.receipt.detail}")

@@ -9,7 +9,7 @@ from assay.model import Json
 from assay.replies import compact
 from assay.supervisor.pipes import Pipe
 from assay.trials.bench import Bench
-from assay.trials.stdio import StdioServer
+from assay.trials.link import Link
 from assay.trials.streams import Lines
 
 
@@ -25,15 +25,15 @@ async def relay(bench: Bench, bridge: SocketStream) -> None:
         incoming, outgoing = map(Pipe, fds)
 
         async def deliver(message: Json) -> None:
-            await outgoing.write(compact(bench.arm.view_message(message)).encode() + b"\n")
+            await outgoing.write(compact(message).encode() + b"\n")
 
         try:
-            server, lines = StdioServer(bench), Lines(sys.maxsize)
-            await server.start(deliver, through=None if bench.arm.edits_catalog else outgoing)
+            link, lines = Link(bench, deliver, through=outgoing), Lines(sys.maxsize)
+            await link.server.start()
             while chunk := await incoming.read():
                 for _, line in lines.feed(chunk):
-                    await server.send(line or b"")
-            server.close()
+                    await link.send(line or b"")
+            link.server.close()
         finally:
             incoming.close()
             outgoing.close()

@@ -46,7 +46,7 @@ class Scripted(Responder):
         if context.presentation != "direct" and not context.searched:
             return Search(list(dict.fromkeys(spell(step.call) for step in bench.arm.plan)))
         if self.plan is None:
-            self.plan = bench.cohort.plan(bench.arm.plan, bench.scratch)
+            self.plan = bench.cohort.plan(bench.arm.plan, bench.scratch, bench.named)
         elif self.plan.call:
             # Values come from what the server sent, whatever the client made of it.
             if bench.recorder.calls_answered < self.asked:

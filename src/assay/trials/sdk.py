@@ -17,7 +17,7 @@ from assay.receipts.format import Status
 from assay.replies import Call, Reply
 from assay.templates import TemplateError
 from assay.trials.bench import Bench
-from assay.trials.stdio import StdioServer
+from assay.trials.link import Link
 from assay.workspace.study import Step
 
 MAX_CATALOG_PAGES = 1000
@@ -35,7 +35,7 @@ class SdkDriver:
     async def drive(self) -> None:
         bench = self.bench
         async with self._connect():
-            await self._greet(bench.cohort.servers[bench.arm_name].protocol)
+            await self._greet(bench.server.protocol)
             await self._list_tools()
             await self._follow(bench.arm.plan)
             bench.outcome.finish()
@@ -48,7 +48,6 @@ class SdkDriver:
 
     @asynccontextmanager
     async def _connect(self) -> AsyncIterator[None]:
-        server = StdioServer(self.bench)
         inbox, incoming = anyio.create_memory_object_stream[SessionMessage | Exception](math.inf)
         outgoing, outbox = anyio.create_memory_object_stream[SessionMessage](math.inf)
 
@@ -62,13 +61,15 @@ class SdkDriver:
             with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                 inbox.send_nowait(SessionMessage(typed))
 
+        link = Link(self.bench, deliver)
+
         async def forward() -> None:
             async for sent in outbox:
                 text = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
-                await server.send(text.encode() + b"\n")
+                await link.send(text.encode() + b"\n")
 
         with inbox, incoming, outgoing, outbox:
-            await server.start(deliver)
+            await link.server.start()
             session = ClientSession(incoming, outgoing, validate_tool_results=False)
             async with anyio.create_task_group() as tasks, session as self.session:
                 tasks.start_soon(forward)
@@ -77,7 +78,7 @@ class SdkDriver:
 
     async def _follow(self, steps: list[Step]) -> None:
         try:
-            plan = self.bench.cohort.plan(steps, self.bench.scratch)
+            plan = self.bench.cohort.plan(steps, self.bench.scratch, self.bench.named)
             while plan.call:
                 plan.advance(await self._call(plan.call))
         except TooManyPages as error:

@@ -1,39 +1,23 @@
 """A server on stdio, with the recorder between it and its client."""
 
-from collections.abc import Awaitable, Callable
-
-from assay.model import Json
-from assay.receipts.format import Status
 from assay.supervisor.pipes import Pipe
-from assay.supervisor.supervisor import CannotStart, Process
+from assay.supervisor.supervisor import Process
 from assay.trials.bench import Bench
 from assay.trials.recorder import MAX_TRIAL_BYTES
+from assay.trials.server import Deliver, server_left, start_server
 from assay.trials.streams import Lines
-
-Deliver = Callable[[Json], Awaitable[None]]
-
-
-async def start_server(bench: Bench) -> Process:
-    try:
-        process = await bench.supervisor.spawn(bench.launch)
-    except CannotStart as error:
-        await bench.stop(Status.SERVER_MISSING, f"Cannot start '{bench.launch.argv[0]}': {error}.")
-    bench.outcome.start_clock(process.started, bench.cohort.limits.seconds)
-    bench.journal.note(server_started=process.started - (bench.outcome.started or 0))
-    bench.outcome.on_end(process.stdin.close)
-    bench.readers.start_soon(bench.stderr.follow, process.stderr)
-    return process
 
 
 class StdioServer:
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, bench: Bench, deliver: Deliver, through: Pipe | None) -> None:
+        """With `through`, bytes go there as they arrive, in place of whole messages."""
+        self.bench, self.deliver, self.through = bench, deliver, through
         self.process: Process
 
-    async def start(self, deliver: Deliver, through: Pipe | None = None) -> None:
-        """With `through`, bytes go there as they arrive, in place of whole messages."""
+    async def start(self) -> None:
         self.process = await start_server(self.bench)
-        self.bench.readers.start_soon(self._read, deliver, through)
+        self.bench.readers.start_soon(self.bench.stderr.follow, self.process.stderr)
+        self.bench.readers.start_soon(self._read, self.deliver, self.through)
 
     async def send(self, line: bytes) -> None:
         self.bench.recorder.record("client", line)
@@ -68,5 +52,4 @@ class StdioServer:
         if lines.size:
             recorder.count(*lines.take(), ended=False)
         if not self.process.stdin.closed:
-            status = Status.CRASHED if recorder.greeted else Status.EXITED_AT_START
-            outcome.fail(status, "The server closed its output.")
+            server_left(self.bench)

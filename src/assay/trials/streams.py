@@ -24,15 +24,17 @@ class Lines:
         start = 0
         while start < len(chunk):
             end = chunk.find(b"\n", start) + 1
-            part = chunk[start : end or None]
+            self.add(part := chunk[start : end or None])
             start += len(part)
-            self.size += len(part)
-            if self.size <= self.limit:
-                self._parts.append(part)
-            else:
-                self._parts.clear()
             if end:
                 yield self.take()
+
+    def add(self, part: bytes) -> None:
+        self.size += len(part)
+        if self.size <= self.limit:
+            self._parts.append(part)
+        else:
+            self._parts.clear()
 
     def take(self) -> tuple[int, bytes | None]:
         line = self.size, b"".join(self._parts) if self.size <= self.limit else None

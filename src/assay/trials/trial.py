@@ -21,10 +21,11 @@ from assay.supervisor.scratch import name_scratch, remove_scratch
 from assay.supervisor.supervisor import Launch, Supervisor
 from assay.trials.bare import time_bare
 from assay.trials.bench import Bench
-from assay.trials.launch import furnish, server_launch
+from assay.trials.launch import furnish, server_context, server_launch
 from assay.trials.origin import origin
 from assay.trials.outcome import Outcome
 from assay.trials.recorder import Recorder
+from assay.trials.state import keep_state
 from assay.trials.streams import Tail
 from assay.workspace.cohort import Cohort
 
@@ -36,6 +37,8 @@ LIMIT_EVENTS = {
     Status.OUT_OF_MEMORY: "The kernel killed a process of the server for lack of memory.",
     Status.STOPPED_EARLY: "The server reached limits.stop_bytes.",
 }
+UNSEEN = {"value": None, "method": "none", "state": "unknown", "reason": "the server is remote"}
+REMOTE = dict.fromkeys(("cpu_seconds", "peak_bytes", "peak_tasks"), UNSEEN)
 
 
 class Driver(Protocol):
@@ -60,12 +63,14 @@ class Trial:
         """`labels` are the receipt's cohort, pair and position."""
         cohort = self.cohort
         scratch, secrets = name_scratch(), Secrets()
-        launch = server_launch(cohort, cohort.servers[self.arm], self.runtime, scratch, secrets)
+        server = cohort.servers[self.arm]
+        context = server_context(cohort, server, scratch)
+        launch = server_launch(cohort.root, server, self.runtime, scratch, context, secrets)
         opening = cohort.names.model_dump() | labels | {"arm": self.arm, "scratch": scratch}
         opening |= {"origin": origin()}
         journal = Journal(folder, secrets, opening, self.supervisors[0].parents)
         try:
-            anyio.run(self._attempt, scratch, launch, journal, secrets)
+            anyio.run(self._attempt, scratch, context, launch, journal, secrets)
         except BaseExceptionGroup as group:  # such as a full disk, met in one of the readers
             raise _first(group) from None
         finally:
@@ -74,7 +79,7 @@ class Trial:
         return seal(folder)
 
     async def _attempt(
-        self, scratch: str, launch: Launch, journal: Journal, secrets: Secrets
+        self, scratch: str, context: Json, launch: Launch, journal: Journal, secrets: Secrets
     ) -> None:
         cohort, supervisor, outcome = self.cohort, self.supervisors[0], Outcome()
         await supervisor.begin(scratch, cohort.limits.guard())
@@ -87,7 +92,17 @@ class Trial:
         recorder = Recorder(journal, outcome, cohort.limits.max_reply_bytes)
         stderr = Tail("stderr", journal, secrets, outcome)
         async with anyio.create_task_group() as readers:
-            parts = (launch, supervisor, secrets, journal, outcome, recorder, stderr, readers)
+            parts = (
+                context,
+                launch,
+                supervisor,
+                secrets,
+                journal,
+                outcome,
+                recorder,
+                stderr,
+                readers,
+            )
             driver = self._driver(bench := Bench(cohort, self.arm, scratch, *parts))
             with outcome.task:
                 await driver.drive()
@@ -95,7 +110,9 @@ class Trial:
                 outcome.fail(*recorder.stall(cohort.limits.seconds))
             outcome.end()
             await driver.end()
-            resources = await supervisor.end(patient=outcome.status in PATIENT)
+            # An HTTP server does not leave when its input closes.
+            leaves = not bench.server.url or outcome.failed
+            resources = await supervisor.end(patient=leaves and outcome.status in PATIENT)
             readers.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
         stderr.note()
         if resources:
@@ -105,16 +122,19 @@ class Trial:
             journal.note(artifact={"before": before, "after": after})
             if after != before:
                 outcome.fail(Status.ARTIFACT_CHANGED, "The server changed or removed its input.")
+        if cohort.study.state and not outcome.failed:
+            keep_state(bench)
         if bench.arm.bare and not outcome.failed:
             journal.note(bare_seconds=await time_bare(bench, bench.arm.bare))
         if outcome.failed and shutil.disk_usage(os.path.dirname(scratch)).free < 2**20:
             raise OSError(errno.ENOSPC, "disk full")  # not the server's fault
+        started = self.has_started or (recorder.greeted and outcome.status != Status.SETUP_FAILED)
         journal.note(
             status=outcome.status,
             detail=outcome.detail,
-            counted=(recorder.greeted or self.has_started) and outcome.status not in NOBODYS_FAULT,
+            counted=started and outcome.status not in NOBODYS_FAULT,
             seconds=outcome.seconds,
-            resources=resources,
+            resources=REMOTE if bench.server.remote else resources,
         )
 
     def _driver(self, bench: Bench) -> Driver:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from urllib.parse import urlsplit
 
 import httpx2
 from pydantic_core import from_json
@@ -11,6 +10,7 @@ from pydantic_core import from_json
 from assay.apis.api import Api
 from assay.receipts.format import Response, Status
 from assay.trials.bench import Bench
+from assay.trials.network import http_client
 from assay.trials.proxy import MAX_REQUEST_BYTES, Answer, Request, Responder
 from assay.trials.spending import OverBudget, Purse
 from assay.trials.streams import Lines
@@ -44,12 +44,9 @@ class Upstream(Responder):
             await bench.stop(error.status, str(error))
         headers = {name: it for name, it in request.headers.items() if name not in NOT_PASSED}
         headers[api.key_header] = api.key_prefix + self.key
-        remote = urlsplit(self.endpoint).hostname not in ("127.0.0.1", "localhost", "::1")
         try:
             async with (
-                httpx2.AsyncClient(
-                    timeout=httpx2.Timeout(None, connect=30), trust_env=remote
-                ) as client,
+                http_client(httpx2.URL(self.endpoint)) as client,
                 client.stream(
                     "POST", self.endpoint + request.target, headers=headers, content=request.body
                 ) as got,

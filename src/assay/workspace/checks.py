@@ -13,18 +13,27 @@ from assay.workspace.cohort import describe
 from assay.workspace.config import Config
 from assay.workspace.document import Document
 from assay.workspace.pins import Corpus
-from assay.workspace.study import Arm, Case, Study
+from assay.workspace.study import Arm, Case, Step, Study
 
 Scope = Mapping[str, Iterable[str] | None]
 
 REPLY = ("text", "data", "error", "pages")
-TRIAL: Scope = {"artifact": describe(Path()).keys(), "params": None, "scratch": None}
+TRIAL: dict[str, Iterable[str] | None] = {
+    "artifact": describe(Path()).keys(),
+    "params": None,
+    "scratch": None,
+}
 
 
 def check_config(root: Path, document: Document, config: Config) -> None:
     for name, server in config.servers.items():
         place = ("servers", name)
-        _templates(document, place, {"args": server.args, "env": server.env}, TRIAL)
+        _templates(
+            document,
+            place,
+            {"args": server.args, "env": server.env, "url": server.url},
+            TRIAL | {"port": None},
+        )
         _files(root, document, (*place, "sources"), server.sources)
         if server.install and server.install.path:
             _files(root, document, (*place, "install", "path"), [server.install.path])
@@ -43,13 +52,16 @@ def check_study(
     if not all(case.artifact for case in study.cases):
         del scope["artifact"]
     _templates(document, ("question",), study.question, scope)
+    _files(root, document, ("fixtures",), study.fixtures)
+    _templates(document, ("state",), study.state and study.state.model_dump(), scope)
+    after_setup = _steps(document, ("setup",), study.setup, scope)
     for name, arm in study.arms.items():
         place = ("arms", name, "server")
         _known(document, place, "server", arm.server, config.servers)
         server = config.servers[arm.server]
         for text in (*server.args, *server.env.values()):
-            _templates(document, place, text, scope)
-        _arm(document, ("arms", name), arm, scope)
+            _templates(document, place, text, scope | {"port": None})
+        _arm(document, ("arms", name), arm, after_setup)
     for index, driver in enumerate(study.drivers):
         _known(document, ("drivers", index), "driver", driver, config.drivers())
         _driver(document, ("drivers", index), driver, study)
@@ -60,10 +72,8 @@ def _driver(document: Document, place: Place, driver: str, study: Study) -> None
     if study.primary:
         _known(document, ("primary",), f"{driver} metric", study.primary, kind_of(driver).metrics)
     if not driver.startswith("agent:"):
-        for name, arm in study.arms.items():
-            if not arm.answer:
-                document.fail(("arms", name), f"the {driver} driver needs this arm's 'answer'.")
-    elif not study.budget:
+        return
+    if not study.budget:
         example = "budget: {trial: {dollars: 0.5}, study: {dollars: 20}}"
         document.fail(
             place, f"{driver} costs money, so the study needs a budget. Add, say: {example}"
@@ -80,7 +90,7 @@ def _case(
     if case.artifact:
         _known(document, (*place, "artifact"), "artifact", case.artifact, corpus.artifacts)
     if not (oracle := case.oracle):
-        if not (case.expect or case.refusal):
+        if not (case.expect or case.refusal or study.state):
             document.fail(place, "the case has no facts. Give it 'expect' or an 'oracle'.")
         return
     place = ("oracle",) if oracle is study.oracle else (*place, "oracle")
@@ -107,6 +117,18 @@ def _arm(document: Document, place: Place, arm: Arm, scope: Scope) -> None:
             document.fail(
                 (*here, "call"), f"this arm does not offer '{step.call}'. Add it to its tools."
             )
+    _templates(
+        document,
+        (*place, "answer"),
+        arm.answer,
+        _steps(document, (*place, "plan"), arm.plan, scope),
+    )
+
+
+def _steps(document: Document, place: Place, steps: list[Step], scope: Scope) -> Scope:
+    """Returns the scope, with the replies that the steps name."""
+    for index, step in enumerate(steps):
+        here = (*place, index)
         if step.name in (*TRIAL, "item"):
             document.fail(
                 (*here, "as"), f"templates already have '{step.name}'. Pick another name."
@@ -124,7 +146,7 @@ def _arm(document: Document, place: Place, arm: Arm, scope: Scope) -> None:
         pages = step.pages and step.pages.model_dump()
         _templates(document, here, {"args": step.args, "pages": pages}, inside)
         scope = named
-    _templates(document, (*place, "answer"), arm.answer, scope)
+    return scope
 
 
 def _grading(root: Path, document: Document, study: Study, scope: Scope) -> None:

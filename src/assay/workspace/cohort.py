@@ -7,6 +7,7 @@ from typing import Any
 
 from assay.metrics import FEWEST_PAIRS, kind_of
 from assay.model import Json, Model
+from assay.paths import RECEIPTS
 from assay.plans import Plan
 from assay.workspace.config import HOST_CHECKS, Agent, Client, Limits, Server
 from assay.workspace.pins import Artifact
@@ -41,6 +42,11 @@ class Cohort:
     servers: dict[str, Server]  # by arm
     limits: Limits
     client: Client | None  # None for the `sdk` driver
+
+    @property
+    def receipts(self) -> Path:
+        """It has a folder for each fingerprint."""
+        return self.root / RECEIPTS / self.names.path
 
     @property
     def scripted(self) -> bool:
@@ -80,8 +86,9 @@ class Cohort:
             return random.Random(f"{self.study.seed} {pair}").choice(self.names.arms)
         return self.names.arms[1 - pair % 2]
 
-    def plan(self, steps: list[Step], scratch: str) -> Plan:
-        return Plan(steps, self.context(scratch), until_error=self.probe)
+    def plan(self, steps: list[Step], scratch: str, named: Json) -> Plan:
+        """`named` are the set-up's replies."""
+        return Plan(steps, self.context(scratch) | named, until_error=self.probe)
 
     @property
     def metric(self) -> str:
@@ -108,6 +115,8 @@ class Cohort:
             "artifact": self.artifact and [self.artifact.digest, self.artifact_name],
             "params": self.case.params,
             "probe": self.probe,
+            "set-up": [step.declared() for step in self.study.setup],
+            "state kept": bool(self.study.state),
             "order and repeats": [self.study.order, self.study.seed, self.warm],
             "driver": self.names.driver,
             "limits": self.limits.declared(*HOST_CHECKS),

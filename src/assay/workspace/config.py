@@ -23,24 +23,42 @@ class Install(Model):
     """A PyPI package, as `name==version`."""
     path: str | None = None
     """A local folder with a `pyproject.toml`, `setup.py` or `package.json`."""
+    git: str | None = None
+    """A git repository's folder or URL. Paths in `command` and `args` then start in its copy."""
+    rev: str | None = None
+    """A branch, tag or commit of it. Without this, its working tree."""
+    build: str | None = None
+    """Shell commands that build it. By default, `pip install .` or npm's install and build."""
     extras: list[Name] = []
     """Optional parts of a local Python project to install with it."""
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
-        self.need_one_of("npm", "pypi", "path")
+        self.need_one_of("npm", "pypi", "path", "git")
+        if (self.rev or self.build) and not self.git:
+            raise ValueError("'rev' and 'build' go with 'git'.")
         return self
 
 
 class Server(Model):
     """An MCP server under test."""
 
-    command: str
-    """The program to start: one that `install` brings, one on PATH, or a path."""
+    command: str | None = None
+    """One that `install` brings, one on PATH, or a path. By default, a package's own."""
     args: list[str] = []
-    """Its arguments. Templates can use `artifact`, `params` and `scratch`."""
+    """Its arguments. Templates can use `artifact`, `params`, `scratch` and `port`."""
     env: dict[str, str] = {}
     """Variables beyond the short allowlist. `${NAME}` reads a secret from your environment."""
+    cwd: str | None = None
+    """The folder to start it in. By default, the trial's scratch folder."""
+    url: Annotated[str, matching(r"(https?://|\$\{).+", "it is not a URL", quote=False)] | None = (
+        None
+    )
+    """For Streamable HTTP. With a `command`, give both the free port as `{{ port }}`."""
+    headers: dict[str, str] = {}
+    """HTTP headers. `${NAME}` reads a secret from your environment."""
+    version: str | None = None
+    """Stands for a remote server's fingerprint. Change it whenever that server changes."""
     install: Install | None = None
     """Install the server first. Without this, `command` runs as it is."""
     sources: list[str] = []
@@ -49,6 +67,20 @@ class Server(Model):
     """Programs that the server calls: the name of a file in `envs/`, or a program on PATH."""
     protocol: Literal["auto", "handshake", "stateless"] = "auto"
     """How the `sdk` driver connects. `auto` tries the handshake, then the stateless revision."""
+
+    @property
+    def remote(self) -> bool:
+        return not (self.command or self.install)
+
+    @model_validator(mode="after")
+    def _can_be_reached(self) -> Self:
+        if not (
+            self.command or self.url or (self.install and (self.install.npm or self.install.pypi))
+        ):
+            raise ValueError("give a 'command' or a 'url'.")
+        if self.remote and not self.version:
+            raise ValueError("a remote server's files cannot be seen, so declare its 'version'.")
+        return self
 
 
 class Limits(Model):

@@ -1,5 +1,6 @@
 """YAML and JSON files, read so that no value changes silently and every error has a line."""
 
+import copy
 import json
 import re
 from collections.abc import Iterator
@@ -62,6 +63,13 @@ class Document:
         self._inherited = dict.fromkeys(base.value.keys() - self.value.keys(), base)
         self.value = base.value | self.value
 
+    def graft(self, key: str, name: str, items: dict[int, Any]) -> None:
+        """Take a list from another file, whose items are given by line."""
+        other = copy.copy(self)
+        other.name, other._inherited = name, {}
+        other._lines = {(key, index): line for index, line in enumerate(items)}
+        self._inherited[key], self.value[key] = other, list(items.values())
+
     def fail(self, place: Place, problem: str) -> NoReturn:
         raise AssayError(self._locate(place, problem))
 
@@ -84,7 +92,7 @@ class Document:
             return self._inherited[place[0]]._locate(place, problem)
         found: Place = ()
         for key in place:  # a validation error's place also holds names that the file lacks
-            if (*found, key) in self._lines:
+            if (*found, key) in self._lines or (not found and (key, 0) in self._lines):
                 found = (*found, key)
         path = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in found)
         where = f"{path.lstrip('.')}: " if path else ""
@@ -132,7 +140,7 @@ class Document:
         elif event.tag and not event.tag.endswith(":str"):
             self.fail(place, f"the tag {event.tag} is not supported. Quote it if it is text.")
         elif isinstance(event, yaml.ScalarEvent):
-            value = event.value if event.style or event.tag else _plain(event.value)
+            value = event.value if event.style or event.tag else plain_value(event.value)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = []
             while not isinstance(item := next(events), yaml.SequenceEndEvent):
@@ -167,7 +175,7 @@ def _line(event: Any) -> int:
     return int(event.start_mark.line) + 1
 
 
-def _plain(text: str) -> Any:
+def plain_value(text: str) -> Any:
     """An unquoted value. `no`, `on` and dates are text, as in YAML 1.2."""
     if text.lower() in WORDS:
         return WORDS[text.lower()]

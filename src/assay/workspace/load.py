@@ -8,6 +8,7 @@ from pathlib import Path
 
 from assay.errors import AssayError
 from assay.metrics import kind_of
+from assay.workspace.cases import read_cases
 from assay.workspace.checks import check_config, check_study
 from assay.workspace.cohort import Cohort, Names
 from assay.workspace.config import Config, Limits
@@ -56,7 +57,7 @@ class Workspace:
 def load(root: Path, studies: list[str] | None = None) -> Workspace:
     """`studies` are files or glob patterns to use instead of those in the config."""
     if not (root / CONFIG).exists():
-        raise AssayError(f"There is no {CONFIG} in {root}. Change to a workspace's folder.")
+        raise AssayError(f"There is no {CONFIG} in {root}. Change folder, or use `assay init`.")
     document = Document(root, CONFIG)
     config = document.parse(Config)
     check_config(root, document, config)
@@ -79,6 +80,10 @@ def load(root: Path, studies: list[str] | None = None) -> Workspace:
 
 def _load_study(root: Path, file: str, config: Config, corpus: Corpus) -> Study:
     document = _extended(root, [file])
+    if isinstance(document.value, dict) and isinstance(cases := document.value.get("cases"), str):
+        if not (root / cases).is_file():
+            document.fail(("cases",), f"there is no file '{cases}'. Paths start at the workspace.")
+        document.graft("cases", cases, read_cases(root, cases))
     study = document.parse(Study)
     for case in study.cases:
         case.oracle = case.oracle or study.oracle

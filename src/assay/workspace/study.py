@@ -101,30 +101,46 @@ class Arm(Model):
     """Added to the prompt after the question."""
     tools: list[str] | None = None
     """The only tools on offer. By default, all."""
+    hide: list[str] = []
+    """Tools that are not on offer."""
+    descriptions: dict[str, str] = {}
+    """By tool, the description to offer in place of the server's."""
     guided: bool = False
-    """Name those tools in the prompt, in the client's own spelling."""
+    """Name the arm's `tools` in the prompt, in the client's own spelling."""
     bare: Command | None = None
     """A command to time after each trial, as `bare_seconds`: the program that the server wraps."""
 
     @property
     def edits_catalog(self) -> bool:
-        return self.tools is not None
+        return self.tools is not None or bool(self.hide or self.descriptions)
 
     def named_tools(self) -> set[str]:
-        return set(self.tools or ())
+        return {*(self.tools or ()), *self.hide, *self.descriptions}
 
     def offers(self, tool: object) -> bool:
-        return self.tools is None or tool in self.tools
+        return tool not in self.hide and (self.tools is None or tool in self.tools)
 
     def view(self, tools: list[Json]) -> list[Json]:
         """The server's catalog, as this arm's client gets it."""
-        return [tool for tool in tools if self.offers(tool.get("name"))]
+        worded = {name: {"description": text} for name, text in self.descriptions.items()}
+        return [
+            it | worded.get(name, {}) for it in tools if self.offers(name := str(it.get("name")))
+        ]
 
     def view_message(self, message: Json) -> Json:
         match message:
             case {"result": {"tools": [*tools]}} if all(isinstance(it, dict) for it in tools):
                 return message | {"result": message["result"] | {"tools": self.view(tools)}}
         return message
+
+
+class State(Model):
+    """An oracle of the files that a trial leaves in its scratch folder."""
+
+    command: Command
+    """It prints a JSON object. It runs in the workspace, and `scratch` is a copy of those files."""
+    expect: Json
+    """What it must print. Templates can use the case's `params`."""
 
 
 class Allowance(Model):
@@ -171,12 +187,22 @@ class Study(Model):
     """A study file, relative to this one, that gives every top-level key not given here."""
     question: str
     """The task. Templates can use `artifact`, `params` and `scratch`."""
-    cases: Annotated[list[Case], Field(min_length=1)]
-    """The instances of the question."""
+    cases: Annotated[
+        list[Case],
+        Field(min_length=1),
+        BeforeValidator(lambda it: it, json_schema_input_type=list[Case] | str),
+    ]
+    """The instances of the question, or a CSV or JSON Lines file of them, in the workspace."""
     arms: Annotated[dict[Name, Arm], Field(min_length=2)]
     """The first is the baseline, and the others are candidates."""
     oracle: OracleOrKind = None
     """The oracle of each case that names none."""
+    fixtures: list[str] = []
+    """Files and folders to copy into each trial's scratch folder."""
+    setup: list[Step] = []
+    """Calls made before the task, outside its cost. Plans can use their named replies."""
+    state: State | None = None
+    """Check what each trial left. An edit regrades, and runs no trial."""
     grading: Grading = Grading()
     """What makes an answer correct, beyond being equal to the facts."""
     drivers: Annotated[list[Annotated[str, AnyCase]], Field(min_length=1)] = ["sdk"]

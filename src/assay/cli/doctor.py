@@ -1,0 +1,23 @@
+"""`assay doctor`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command()
+def doctor() -> None:
+    """Check the config, the servers, the agent CLIs and how resources are counted.
+
+    Example: assay doctor
+    """
+    from assay.report.inert import plain
+    from assay.start.doctor import check_up
+
+    problems = 0
+    for level, text in check_up(Path.cwd()):
+        click.echo(plain(f"{level:8}{text}", keep="\n"))
+        problems += level == "problem"
+    click.echo("Next: fix each problem, and check again." if problems else "Next: assay run")
+    sys.exit(bool(problems))

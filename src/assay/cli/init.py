@@ -1,0 +1,32 @@
+"""`assay init`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("folder", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--from",
+    "settings",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take servers from this file's `mcpServers` or `servers` block.",
+)
+def init(folder: Path, settings: Path | None) -> None:
+    """Write a small workspace that reaches a verdict as it stands.
+
+    Example: assay init bench --from .vscode/mcp.json
+    """
+    from assay.report.inert import plain
+    from assay.start.imported import Importer
+    from assay.start.init import init as write
+
+    importer = Importer(settings) if settings else None
+    lines = [f"Wrote {', '.join(write(folder, importer.servers() if importer else {}))}."]
+    if importer:
+        lines += importer.notes
+        if importer.variables:
+            lines.append(f"No secret was copied. Export: {', '.join(sorted(importer.variables))}.")
+    lines.append(f"Next: {'' if folder == Path() else f'cd {folder} && '}assay run")
+    click.echo("\n".join(map(plain, lines)))

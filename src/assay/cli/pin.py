@@ -1,0 +1,21 @@
+"""`assay pin`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("origin", metavar="URL-OR-PATH")
+@click.option("--name", help="What cases call it. By default, the file's name without its ending.")
+@click.option("--licence", "--license", help="The terms under which it may be used.")
+def pin(origin: str, name: str | None, licence: str | None) -> None:
+    """Add an artifact to corpus.json, with its size and digest.
+
+    Example: assay pin data/access.log --licence CC0-1.0
+    """
+    from assay.start.pin import pin as add
+
+    name, entry = add(Path.cwd(), origin, name, licence)
+    click.echo(f"Pinned {entry['bytes']:,} bytes, sha256 {entry['sha256']}.")
+    click.echo(f"Use it in a case with `artifact: {name}`.")

@@ -1,0 +1,29 @@
+"""The state grade: the study's oracle looks at the files that a trial left."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from assay.errors import AssayError
+from assay.grades.difference import difference
+from assay.oracles.facts import ask_command
+from assay.receipts.store import load_payload
+from assay.receipts.transcript import Transcript
+from assay.templates import render
+from assay.workspace.cohort import Cohort
+from assay.workspace.study import State
+
+
+def wrong_state(cohort: Cohort, state: State, transcript: Transcript) -> str | None:
+    with TemporaryDirectory() as temporary:
+        context = cohort.context(temporary)
+        (top := Path(context["scratch"]).resolve()).mkdir()
+        for file in transcript.receipt.state:
+            if not (path := (top / file.path).resolve()).is_relative_to(top):
+                raise AssayError(f"the receipt names a file outside its folder, {file.path}")
+            if (data := load_payload(transcript.folder, file)) is None:
+                path.mkdir()
+            else:
+                path.write_bytes(data)
+                path.chmod(0o700 if file.executable else 0o600)
+        found = ask_command(cohort.root, state.command, context)
+    return difference(render(state.expect, {"params": cohort.case.params}), found, "state")

@@ -1,0 +1,1 @@
+"""What helps a user before any run: a first workspace, pins, catalogs and a check-up."""

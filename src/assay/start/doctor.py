@@ -1,0 +1,80 @@
+"""Checks a workspace and its host."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from assay.errors import AssayError
+from assay.jobs.preflight import warnings
+from assay.runtimes import programs
+from assay.runtimes.prefix import RECORD
+from assay.start.catalog import tools_of
+from assay.supervisor.supervisor import probe
+from assay.workspace.config import Agent
+from assay.workspace.load import Workspace, load
+
+Finding = tuple[Literal["ok", "note", "problem"], str]
+
+
+def check_up(root: Path) -> Iterator[Finding]:
+    method, _ = probe({})
+    if method.startswith("cgroup"):
+        yield "ok", f"Resources are counted with {method}."
+    else:
+        yield (
+            "note",
+            (
+                f"No cgroup is usable, so memory is sampled ({method}). For final figures and hard "
+                "limits, run under systemd, or name a delegated cgroup in ASSAY_CGROUP."
+            ),
+        )
+    try:
+        workspace = load(root)
+    except AssayError as error:
+        yield "problem", str(error)
+        return
+    yield "ok", f"The config and these studies are valid: {', '.join(workspace.studies)}."
+    yield from (("note", warning) for warning in warnings(workspace.cohorts()))
+    yield from _servers(workspace)
+    yield from _clients(workspace)
+
+
+def _servers(workspace: Workspace) -> Iterator[Finding]:
+    arms = [arm for study in workspace.studies.values() for arm in study.arms.values()]
+    for name, server in workspace.config.servers.items():
+        if not (using := [arm for arm in arms if arm.server == name]):
+            yield "note", f"No study uses the server '{name}'. `assay catalog {name}` tries it."
+            continue
+        try:
+            offered = {
+                tool.get("name") for tool in tools_of(workspace.root, name, server, workspace)
+            }
+        except AssayError as error:
+            yield "problem", str(error)
+            continue
+        named = {
+            it for arm in using for it in (*arm.named_tools(), *(step.call for step in arm.plan))
+        }
+        if missing := sorted(named - offered):
+            yield (
+                "problem",
+                f"'{name}' has no tool {', '.join(missing)}. See `assay catalog {name}`.",
+            )
+        else:
+            yield "ok", f"The server '{name}' starts, and has the tools that the studies name."
+
+
+def _clients(workspace: Workspace) -> Iterator[Finding]:
+    clients = {it.names.driver: it.client for it in workspace.cohorts() if it.client}
+    for driver, client in clients.items():
+        pin, prefix = (
+            programs.identity(workspace.root, client.cli),
+            programs.prefix_of(workspace.root, client.cli),
+        )
+        if isinstance(client, Agent) and not os.environ.get(client.key_variable):
+            yield "problem", f"{driver} needs its key in {client.key_variable}. Export it."
+        if prefix and (prefix / RECORD).exists():
+            yield "ok", f"{driver} has {pin}."
+        else:
+            yield "note", f"{driver} needs {pin}. `assay run` or `assay run prepare` installs it."

@@ -1,0 +1,85 @@
+"""Cases from a CSV or JSON Lines file."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from assay.errors import AssayError
+from assay.model import Json
+from assay.tables import Row, Table
+from assay.workspace.document import MAX_BYTES, Ambiguous, plain_value
+
+FIELDS = ("name", "artifact", "refusal")
+COLUMN = re.compile(
+    r"(?:(expect|params)\s*\.\s*)?(.+?)(?:\s*:\s*(text|number))?", re.IGNORECASE | re.DOTALL
+)
+
+
+def read_cases(root: Path, name: str) -> dict[int, Json]:
+    """By line."""
+    if (root / name).stat().st_size > MAX_BYTES:
+        raise AssayError(f"{name}: the file is over {MAX_BYTES >> 20} MiB. Split it.")
+    if name.lower().endswith((".jsonl", ".ndjson")):
+        return _from_lines(root / name, name)
+    table = Table(root / name, ["name"], name)
+    cases: dict[int, Json] = {
+        row.line: {it: row[it] for it in FIELDS if row[it]} for row in table.rows
+    }
+    for column, heading in table.headings.items():
+        if column not in FIELDS and (parts := COLUMN.fullmatch(heading)):
+            group, key, kind = (parts[1] or "params").lower(), parts[2], (parts[3] or "").lower()
+            numbers = table.numbers(column, whole=None) if kind == "number" else []
+            for index, row in enumerate(table.rows):
+                if row[column]:
+                    value = (
+                        numbers[index]
+                        if numbers
+                        else row[column]
+                        if kind
+                        else _typed(table, row, column)
+                    )
+                    cases[row.line].setdefault(group, {})[key] = value
+    return cases
+
+
+def _typed(table: Table, row: Row, column: str) -> Any:
+    """As in a study file, and with JSON for lists and objects."""
+    cell, heading = row[column], table.headings[column]
+    value = plain_value(cell)
+    marks = "," if table.delimiter == "," else ",." if re.search(r"\.\d{3}$", cell) else ","
+    if isinstance(value, Ambiguous) or re.fullmatch(rf"-?\d[\d.]*([{marks}]\d+)+(\.\d+)?", cell):
+        table.fail(
+            row.line,
+            f"{heading} is {cell}, which could be read in two ways. "
+            f"Head the column '{heading}:text' or '{heading}:number'.",
+        )
+    try:
+        return json.loads(cell) if cell.startswith(("[", "{")) else value
+    except (ValueError, RecursionError):
+        table.fail(
+            row.line, f"{heading} is not JSON. Mend it, or head the column '{heading}:text'."
+        )
+
+
+def _from_lines(path: Path, name: str) -> dict[int, Json]:
+    def no_repeats(pairs: list[tuple[str, Any]]) -> Json:
+        if len(mapping := dict(pairs)) != len(pairs):
+            raise ValueError("a key is repeated")
+        return mapping
+
+    cases = {}
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except UnicodeDecodeError:
+        raise AssayError(f"{name}: this is not UTF-8 text. Save it as UTF-8.") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                cases[number] = json.loads(line, object_pairs_hook=no_repeats)
+        except (ValueError, RecursionError) as error:
+            problem = getattr(error, "msg", error)
+            raise AssayError(
+                f"{name}:{number}: {problem}. Write one JSON object on each line."
+            ) from None
+    return cases
