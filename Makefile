@@ -1,10 +1,10 @@
 PYTHON ?= python3
 IN_VENV = ASSAY_PROGRESS=1 PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: all install test studies calibration local-model schemas
+.PHONY: all install test studies calibration benchmark local-model schemas
 
 all: install
-	$(IN_VENV) snakemake all --quiet=host
+	$(IN_VENV) snakemake all
 
 install: .venv/installed
 
@@ -13,10 +13,13 @@ test: .venv/installed-test
 
 # Every bundled study that is free.
 studies: install
-	$(IN_VENV) snakemake all --quiet=host --config 'studies=studies/*.yaml'
+	$(IN_VENV) snakemake all --config 'studies=studies/*.yaml'
 
 calibration: install
 	$(IN_VENV) python benchmarks/calibration.py
+
+benchmark: install
+	$(IN_VENV) python benchmarks/speed.py
 
 local-model: .venv/installed-local-model
 	$(IN_VENV) python examples/local-model/run.py
@@ -27,6 +30,7 @@ schemas: install
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install --quiet --editable .
+	.venv/bin/python -m compileall -q src/assay
 	touch $@
 
 .venv/installed-%: .venv/installed

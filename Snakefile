@@ -30,7 +30,7 @@ rule prepare:
 
 
 onstart:
-    RUN.start(cohorts_due())
+    RUN.start(cohorts_due(), on_cluster=workflow.non_local_exec)
 
 
 onsuccess:

@@ -1,10 +1,13 @@
 """The workspace, the paths of all targets, and the functions that lead from one to the next."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 from assay.errors import suggest
-from assay.jobs import keys
+from assay.jobs import cluster, keys
 from assay.jobs.run import REPORT_KEY, REPORTS, plan_run
 
-RUN = plan_run(config)
+RUN = plan_run(config, on_node=not workflow.is_main_process)
 if workflow.is_main_process:
     RUN.present(logger, workflow.output_settings.dryrun, lambda: workflow.dag_settings.targets)
 
@@ -36,6 +39,15 @@ def cohort_of(wildcards):
 def carried(find):
     """Hands a job an object without letting it decide reruns: the job's `key` does that."""
     return lambda wildcards: keys.Carried(find(wildcards))
+
+
+def script_in_process(job):
+    """As `script:` with the rule's own script, but with no new Python to start and fill."""
+    path = Path(workflow.basedir, "scripts", f"{job['rule']}.py")
+    try:
+        exec(compile(path.read_text(), path, "exec"), {"snakemake": SimpleNamespace(**job)})
+    except SystemExit:
+        raise WorkflowError(f"Error in rule {job['rule']}: see {job['log']}") from None
 
 
 def artifact_of(cohort):

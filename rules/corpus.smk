@@ -16,5 +16,5 @@ rule fetch_artifact:
     params:
         pin=carried(pin_of),
         key=lambda wildcards: keys.artifact(RUN.root, wildcards.artifact, pin_of(wildcards)),
-    script:
-        "../scripts/fetch_artifact.py"
+    run:
+        script_in_process(locals())

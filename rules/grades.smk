@@ -14,5 +14,5 @@ rule grade_cohort:
         cohort=carried(cohort_of),
         grader=lambda wildcards: keys.grader(cohort_of(wildcards)),
         key=lambda wildcards: RUN.keys.grades[wildcards.cohort],
-    script:
-        "../scripts/grade_cohort.py"
+    run:
+        script_in_process(locals())

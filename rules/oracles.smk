@@ -17,5 +17,5 @@ rule find_facts:
     params:
         cohort=carried(case_of),
         key=lambda wildcards: keys.facts(case_of(wildcards)),
-    script:
-        "../scripts/find_facts.py"
+    run:
+        script_in_process(locals())

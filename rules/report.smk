@@ -13,5 +13,5 @@ rule write_report:
     localrule: True
     params:
         key=RUN.report_key,
-    script:
-        "../scripts/write_report.py"
+    run:
+        script_in_process(locals())

@@ -1,8 +1,21 @@
 """Reads runtimes and artifacts. Adds to receipts/, and writes lists of what is there.
 
 Receipts are not outputs, because Snakemake deletes outputs. A job that runs trials takes every
-core, so that nothing else of the run shares its host.
+core, so that nothing else of the run shares its host, unless the study is parallel.
 """
+
+
+def cores_for(wildcards):
+    return 1 if cohort_of(wildcards).study.parallel else workflow.cores
+
+
+def minutes_for(wildcards):
+    cohort = cohort_of(wildcards)
+    if block := wildcards.get("block"):
+        return cluster.minutes(cohort, len(named(RUN.blocks(cohort), block)))
+    # The pairs up to a verdict, or as many replacements as a block has pairs.
+    most = cohort.pairs if cohort.adaptive else len(RUN.blocks(cohort)["1"])
+    return cluster.minutes(cohort, most)
 
 
 rule run_block:
@@ -14,7 +27,11 @@ rule run_block:
         BLOCK,
     log:
         "logs/run_block/{cohort}/{block}.log",
-    threads: workflow.cores
+    threads: cores_for
+    resources:
+        mem_mb=lambda wildcards: cluster.memory_mib(cohort_of(wildcards)),
+        runtime=minutes_for,
+        slurm_extra=lambda wildcards: "" if cohort_of(wildcards).study.parallel else "--exclusive",
     params:
         cohort=carried(cohort_of),
         pairs=lambda wildcards: named(RUN.blocks(cohort_of(wildcards)), wildcards.block),
@@ -33,7 +50,11 @@ rule finish_cohort:
         COHORT,
     log:
         "logs/finish_cohort/{cohort}.log",
-    threads: workflow.cores
+    threads: cores_for
+    resources:
+        mem_mb=lambda wildcards: cluster.memory_mib(cohort_of(wildcards)),
+        runtime=minutes_for,
+        slurm_extra=lambda wildcards: "" if cohort_of(wildcards).study.parallel else "--exclusive",
     params:
         cohort=carried(cohort_of),
         revision=lambda wildcards: RUN.keys.revision[wildcards.cohort],

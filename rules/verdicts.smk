@@ -12,5 +12,5 @@ rule compare_cohort:
     params:
         cohort=carried(cohort_of),
         key=lambda wildcards: RUN.keys.grades[wildcards.cohort],
-    script:
-        "../scripts/compare_cohort.py"
+    run:
+        script_in_process(locals())

@@ -9,9 +9,9 @@ from helpers import Workspace, arm, echo, need, rows
 from test_verdicts import NOISY, comparison, pairs
 
 from assay.grades.format import Grades
+from assay.inert import cell
 from assay.report.gate import Exit, checks, overall
 from assay.report.html import report_html
-from assay.report.inert import cell
 from assay.report.markdown import report_md
 from assay.report.summary import Summary, summarise
 from assay.verdicts.comparison import compare_cohort

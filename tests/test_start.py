@@ -31,10 +31,13 @@ VS_CODE = """\ufeff{
   // a comment, and a trailing comma
   "servers": {
     "my files": {"type": "stdio", "command": "npx", "args": ["-y", "@scope/files@1.2.3", "/data"],
-      "env": {"API_KEY": "planted", "MODE": "fast", "DB": "postgres://me:planted@db/x", "ASKED": "${input:the-key}"}},
-    "local": {"command": "node", "args": ["${workspaceFolder}/index.js", "--token", "planted", "--password=planted",
+      "env": {"API_KEY": "planted", "MODE": "fast",
+        "DB": "postgres://me:planted@db/x", "ASKED": "${input:the-key}"}},
+    "local": {"command": "node",
+      "args": ["${workspaceFolder}/index.js", "--token", "planted", "--password=planted",
       "ghp_planted", "Authorization: Bearer planted", "--port", 8080]},
-    "far": {"type": "http", "url": "https://example.org/mcp", "headers": {"Authorization": "Bearer planted"}},
+    "far": {"type": "http", "url": "https://example.org/mcp",
+      "headers": {"Authorization": "Bearer planted"}},
     "query": {"url": "https://example.org/mcp?key=planted"},
   }
 }"""
@@ -71,7 +74,8 @@ def test_init_takes_servers_and_no_secret(tmp_path):
 def test_catalog_and_its_difference(workspace):
     toy = [sys.executable, SERVERS / "toy.py"]
     listed = json.loads(assay("catalog", "--json", "--", *toy, cwd=workspace.root.parent).stdout)
-    assert [it["name"] for it in listed["tools"]][0::2] == ["rows", "run"]
+    sizes = [it["tokens"] for it in listed["tools"]]
+    assert (listed["tools"][0]["name"], sizes) == ("rows", sorted(sizes, reverse=True))
     assert listed["tools"][0]["description"] == 5  # Rows| of| the| table|.
     assert [it["output_schema"] > 0 for it in listed["tools"]] == [True, False, False]
     workspace.config["servers"]["none"] = workspace.toy(FAULT="no-tools")

@@ -51,12 +51,16 @@ def write_json(path: Path, value: object) -> None:
 def publish(path: Path, data: bytes) -> None:
     """Write a measurement once, durably. Raises FileExistsError rather than overwrite."""
     with draft(path) as temporary:
-        with temporary.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        write_durably(temporary, data)
         os.link(temporary, path)
     sync_folder(path.parent)
+
+
+def write_durably(path: Path, data: bytes) -> None:
+    with path.open("xb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:

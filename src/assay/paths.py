@@ -6,6 +6,7 @@ from pathlib import Path
 CACHE = Path("cache")
 RECEIPTS = Path("receipts")
 RESULTS = Path("results")
+RUN_LOCK = CACHE / "run.lock"
 TICKS = CACHE / "progress.txt"  # a line for each trial of the current run
 GENERATED = (str(CACHE), str(RECEIPTS), str(RESULTS), "logs", ".snakemake")
 

@@ -36,7 +36,7 @@ class Reply:
 
     @property
     def error(self) -> bool:
-        return "error" in self.message or self.result.get("isError") is True
+        return self.message.get("error") is not None or self.result.get("isError") is True
 
     @property
     def text(self) -> str:
@@ -50,10 +50,14 @@ class Reply:
 
     @cached_property
     def _text(self) -> str:
-        if "error" in self.message:
-            return compact(self.message["error"])
+        error = self.message.get("error")
+        return "\n".join(self.texts) if error is None else compact(error)
+
+    @property
+    def texts(self) -> list[str]:
+        """Of its text blocks and embedded text resources."""
         holders = (block.get("resource", block) for block in self.blocks)
-        return "\n".join(str(it["text"]) for it in holders if isinstance(it, dict) and "text" in it)
+        return [str(it["text"]) for it in holders if isinstance(it, dict) and "text" in it]
 
     @cached_property
     def data_in_text(self) -> Any:

@@ -88,11 +88,13 @@ class Table:
             self.fail(row.line, f"{column} is {row[column]!r}. Write true or false, or yes or no.")
         return TRUTHS.get(word)
 
-    def numbers(self, column: str, whole: bool | None) -> list[int | float | None]:
-        """`whole` says whether the column counts things, if that is known."""
+    def numbers(
+        self, column: str, whole: bool | None, peers: Collection[str] = ()
+    ) -> list[int | float | None]:
+        """`whole` says whether it counts things, if that is known. `peers` hold numbers too."""
         mark = self._mark([column], strict=True)
         if not mark and any(len(set(_readings(row[column]).values())) > 1 for row in self.rows):
-            mark = self._mark(self.headings, strict=False)
+            mark = self._mark(peers, strict=False)
         return [self._number(row, column, whole, mark) for row in self.rows]
 
     def _number(

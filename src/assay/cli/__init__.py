@@ -16,7 +16,7 @@ from assay.cli.show import show
 from assay.cli.try_ import try_
 from assay.cli.verify import verify
 from assay.errors import AssayError, explain
-from assay.report.inert import plain
+from assay.inert import plain
 
 
 class Assay(click.Group):

@@ -51,7 +51,7 @@ def catalog(ctx: click.Context, servers: tuple[str, ...], as_json: bool) -> None
 
 
 def _table(found: dict[str, Any], sign: str) -> str:
-    from assay.report.inert import plain
+    from assay.inert import plain
 
     lines = ["".join(f"{name.replace('_', ' '):>15}" for name in COLUMNS) + "  tool"]
     for row in found["tools"]:

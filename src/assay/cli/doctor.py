@@ -12,7 +12,7 @@ def doctor() -> None:
 
     Example: assay doctor
     """
-    from assay.report.inert import plain
+    from assay.inert import plain
     from assay.start.doctor import check_up
 
     problems = 0

@@ -26,9 +26,9 @@ def gate(summary: Path | None, max_regression: float | None, junit: Path | None)
     """
     from assay.errors import AssayError
     from assay.files import write
+    from assay.inert import plain
     from assay.jobs.run import current_summary
     from assay.report import gate as rules
-    from assay.report.inert import plain
     from assay.report.summary import read_summary
 
     try:

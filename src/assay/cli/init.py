@@ -18,7 +18,7 @@ def init(folder: Path, settings: Path | None) -> None:
 
     Example: assay init bench --from .vscode/mcp.json
     """
-    from assay.report.inert import plain
+    from assay.inert import plain
     from assay.start.imported import Importer
     from assay.start.init import init as write
 

@@ -14,7 +14,7 @@ from assay.paths import PROGRESS, WORKFLOW
 def run(verbose: bool, arguments: tuple[str, ...]) -> None:
     """Run the workspace's studies, and give verdicts.
 
-    With -n, say how many trials would start, and why.
+    With -n, say how many trials would start, and why. With --profile slurm, use a cluster.
 
     Example: assay run --config studies=studies/example.yaml
     """
@@ -27,4 +27,12 @@ def run(verbose: bool, arguments: tuple[str, ...]) -> None:
         "--snakefile",
         str(WORKFLOW / "Snakefile"),
     ]
-    os.execv(sys.executable, [*snakemake, *([] if verbose else ["--quiet=host"]), *arguments])
+    os.execv(sys.executable, [*snakemake, *map(_with_profile, ("", *arguments), arguments)])
+
+
+def _with_profile(before: str, word: str) -> str:
+    """`--profile slurm` is the one that Assay brings."""
+    packaged = str(WORKFLOW / "profiles" / "slurm")
+    if (before, word) == ("--profile", "slurm"):
+        return packaged
+    return f"--profile={packaged}" if word == "--profile=slurm" else word

@@ -17,10 +17,10 @@ def show(trial: Path, whole: bool) -> None:
     """
     from assay.errors import AssayError
     from assay.grades.format import Grades
+    from assay.inert import plain
     from assay.paths import RESULTS
     from assay.receipts import store
     from assay.receipts.transcript import Transcript
-    from assay.report.inert import plain
     from assay.report.trial import describe
 
     folder = (trial if trial.is_dir() else trial.parent).resolve()

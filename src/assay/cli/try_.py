@@ -20,8 +20,8 @@ def try_(study: str, arm: str | None, case: str | None, driver: str, whole: bool
     Example: assay try example summary
     """
     from assay.grades.grader import Grader
+    from assay.inert import plain
     from assay.oracles.facts import find_facts
-    from assay.report.inert import plain
     from assay.report.trial import describe
     from assay.runtimes.runtime import freeze
     from assay.start.choose import choose

@@ -10,9 +10,9 @@ def verify() -> None:
     Example: assay verify
     """
     from assay.errors import AssayError
+    from assay.inert import plain
     from assay.paths import RECEIPTS
     from assay.receipts import verify as receipts
-    from assay.report.inert import plain
 
     checked = list(receipts.verify(RECEIPTS))
     if not checked:

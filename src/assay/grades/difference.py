@@ -8,7 +8,7 @@ from assay.replies import compact
 
 
 def show(value: Any, limit: int = 80) -> str:
-    text = compact(value)
+    text = compact(value)[: limit + 1]
     return text if len(text) <= limit else text[:limit] + "..."
 
 

@@ -1,14 +1,19 @@
 """A cohort's grades, as `results/grades/` holds them."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from assay.model import Model
 from assay.workspace.cohort import Names
 
+# JSON can hold half a surrogate pair, which cannot be written out.
+Text = Annotated[str, BeforeValidator(lambda it: it.encode(errors="backslashreplace").decode())]
+
 
 class Grade(Model):
     result: Literal["passed", "failed", "ungraded", "unverified"]
-    reason: str = ""
+    reason: Text = ""
 
 
 def judge(problem: str | None) -> Grade:
@@ -19,7 +24,7 @@ class Submitted(Model):
     """What the model got of one result."""
 
     copy_kind: str | None
-    """`text`, `structured` or `both`."""
+    """`text`, `structured`, `both`, or `either` when the two are identical."""
     state: Literal["whole", "clipped", "replaced", "other_copy", "never"]
     """`other_copy`: whole, but without the data that the plan read from the other."""
     kept: int
@@ -54,6 +59,8 @@ class GradedTrial(Model):
     status: str
     detail: str
     counted: bool
+    contended: bool
+    masked: bool
     correct: bool | None
     """Null if the trial is ungraded."""
     grades: dict[str, Grade]
@@ -64,7 +71,7 @@ class GradedTrial(Model):
     """Why each metric that may be too low is so."""
     methods: dict[str, str]
     """How each resource figure was taken."""
-    answer: str
+    answer: Text
     """As JSON, cut if it is long."""
     timeline: list[TimedCall]
     submitted: list[Submitted]

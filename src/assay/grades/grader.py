@@ -87,7 +87,16 @@ class Grader:
         }
         trial = GradedTrial(
             **receipt.model_dump(
-                include={"pair", "arm", "position", "status", "detail", "counted"}
+                include={
+                    "pair",
+                    "arm",
+                    "position",
+                    "status",
+                    "detail",
+                    "counted",
+                    "contended",
+                    "masked",
+                }
             ),
             host=receipt.origin.host,
             correct=False if "failed" in results else None if "ungraded" in results else True,
@@ -159,5 +168,9 @@ class Grader:
                 yield "This verdict is for code mode, and assumes that whole results are printed."
             if (resources := trial.grades["resources"]).reason.startswith(UNENFORCED):
                 yield f"Resources are unverified: {resources.reason}."
+            if trial.masked:
+                yield "A secret was masked in the record, so tokens there are counted on asterisks."
+            if trial.contended:
+                yield "Trials ran in parallel, so their timings are contended."
             if trial.usage_mismatch:
                 yield f"In pair {trial.pair}, {trial.arm}: {trial.usage_mismatch}."

@@ -8,7 +8,6 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from jsonschema.validators import validator_for
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from assay.model import Json
@@ -49,7 +48,7 @@ def _violation(schema: Any, value: Any) -> str | None:
 def _properties(schema: Any) -> set[str]:
     """The argument names in a schema, through $ref, allOf and the like."""
     names: set[str] = set()
-    with suppress(Unresolvable, AttributeError, TypeError):  # `_violation` reports a bad schema
+    with suppress(Exception):  # `_violation` reports a bad schema
         resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
         parts, followed = [schema], set()
         while parts:

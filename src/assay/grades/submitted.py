@@ -13,6 +13,13 @@ PROBE = 48  # characters that must match for a part to count as a piece of a cop
 
 def submitted(reply: Reply, text: str) -> Submitted:
     """`text` is the result as it stands in the request to the model."""
+    found = _examine(reply, text)
+    if found.copy_kind in ("text", "structured") and reply.text == compact(reply.structured):
+        found.copy_kind = "either"
+    return found
+
+
+def _examine(reply: Reply, text: str) -> Submitted:
     copies = {"text": reply.text} if reply.text or reply.structured is None else {}
     if reply.structured is not None:
         copies["structured"] = compact(reply.structured)
@@ -31,7 +38,7 @@ def submitted(reply: Reply, text: str) -> Submitted:
 
 def misses_data(reply: Reply, read: set[str], copy: str | None) -> bool:
     """Whether the plan read a copy whose data the submitted one lacks."""
-    if copy == "both" or not read - {copy}:
+    if copy in ("both", "either") or not read - {copy}:
         return False
     as_text = [reply.text] + ([] if reply.data_in_text is None else [reply.data_in_text])
     structured = reply.structured
@@ -45,8 +52,8 @@ def _whole(reply: Reply, text: str) -> str | None:
     values = list(_values(text))
     if reply.result and any(_is_result(value, reply) for value in values):
         return "text" if reply.structured is None else "both"
-    blocks = [str(it["text"]) for it in reply.blocks if "text" in it] or [reply.text]
-    if "error" in reply.message and isinstance(error := reply.message["error"], dict):
+    blocks = reply.texts or [reply.text]
+    if isinstance(error := reply.message.get("error"), dict):
         blocks = [str(error.get("message"))]
     has_text = all(it.strip() in text or compact(it)[1:-1] in text for it in blocks)
     if reply.structured is None:

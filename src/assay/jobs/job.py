@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from assay.errors import AssayError, StopRun, explain
+from assay.inert import plain
 from assay.jobs.lifetime import follow_run, stop_run
 
 
@@ -19,7 +20,7 @@ def job(log: str) -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(130)
     except (AssayError, OSError) as error:
-        message = explain(error)
+        message = plain(explain(error), keep="\n")
         with suppress(OSError):
             Path(log).write_text(f"{message}\n")
         print(f"Error: {message}", file=sys.stderr, flush=True)

@@ -45,7 +45,7 @@ def follow_run() -> None:
                 time.sleep(0.2)
         os._exit(1)
 
-    if pid:
+    if pid and pid != os.getpid():
         threading.Thread(target=watch, daemon=True).start()
 
 

@@ -2,19 +2,23 @@
 
 import json
 import logging
+import math
 import os
+import pickle
 import sys
-from collections.abc import Callable, Collection
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from assay.errors import AssayError
+from assay.errors import AssayError, explain
 from assay.files import lock
+from assay.inert import plain
+from assay.jobs.cluster import check_links, check_locks
 from assay.jobs.hush import hush
 from assay.jobs.keys import Keys
 from assay.jobs.lifetime import lead_jobs
-from assay.paths import CACHE, PROGRESS, RESULTS, TICKS
+from assay.paths import CACHE, PROGRESS, RESULTS, RUN_LOCK, TICKS
 from assay.workspace.cohort import Cohort
 from assay.workspace.load import load
 
@@ -26,6 +30,7 @@ REPORTS = [
     *(str(RESULTS / it) for it in ("trials.csv", "report.md", "report.html")),
 ]
 REPORT_KEY = str(RESULTS / "report.key")  # what those were made from
+PLAN = CACHE / "run.pickle"  # the run, for its jobs on a cluster
 
 
 class Run:
@@ -36,10 +41,9 @@ class Run:
         for key in sorted(overrides.keys() - {"studies"}):
             raise AssayError(f"--config {key}: only 'studies' can be set here. Edit config.yaml.")
         studies = overrides.get("studies")
-        self.root = Path.cwd()
-        self.workspace = load(
-            self.root, studies.split(",") if isinstance(studies, str) else studies
-        )
+        patterns = studies if isinstance(studies, list) else str(studies).split(",")
+        self.root, self.cores = Path.cwd(), os.cpu_count() or 1
+        self.workspace = load(self.root, None if studies is None else list(map(str, patterns)))
         self.cohorts = {cohort.names.path: cohort for cohort in self.workspace.cohorts()}
         self.compared = [path for path, cohort in self.cohorts.items() if not cohort.probe]
         self.cases = {f"{it.names.study}/{it.names.case}": it for it in self.cohorts.values()}
@@ -53,6 +57,8 @@ class Run:
     def blocks(self, cohort: Cohort) -> dict[str, range]:
         """The pair numbers of each block, by the block's number."""
         size, end = self.workspace.config.block_pairs, cohort.first_pairs + 1
+        if cohort.study.parallel:
+            size = min(size, math.ceil(cohort.first_pairs / self.cores))
         starts = enumerate(range(1, end, size), 1)
         return {str(block): range(start, min(start + size, end)) for block, start in starts}
 
@@ -72,14 +78,21 @@ class Run:
 
             print("\n".join(describe(map(forecast, self.cohorts.values()))), flush=True)
 
-    def start(self, due: Collection[str]) -> None:
+    def start(self, due: Collection[str], on_cluster: bool) -> None:
         """`due` are the cohorts that have a job which may run trials."""
         from assay.jobs.forecast import forecast
         from assay.jobs.preflight import warnings
         from assay.jobs.progress import Display
 
-        self._held.enter_context(lock(self.root / CACHE / "run.lock", "this workspace"))
+        plan = pickle.dumps(self) if on_cluster else None
+        self._held.enter_context(lock(self.root / RUN_LOCK, "this workspace"))
         lead_jobs()
+        if due:
+            with plain_errors():
+                check_links(self.root)
+        if plan:
+            (self.root / PLAN).write_bytes(plan)
+            self._held.callback((self.root / PLAN).unlink)
         for warning in warnings(self.cohorts.values()):
             print(f"Warning: {warning}", file=sys.stderr)
         (self.root / TICKS).write_text("")
@@ -119,10 +132,21 @@ def current_summary() -> Path:
     return Path(SUMMARY)
 
 
-def plan_run(overrides: dict[str, Any]) -> Run:
+def plan_run(overrides: dict[str, Any], on_node: bool) -> Run:
+    """A job on a node takes the run as it was submitted, whatever has been edited since."""
+    with plain_errors():
+        if on_node and PLAN.exists():
+            check_locks(Path.cwd())
+            run: Run = pickle.loads(PLAN.read_bytes())
+            return run
+        return Run(overrides)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
     """Snakemake would wrap the message in a traceback."""
     try:
-        return Run(overrides)
+        yield
     except (AssayError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr, flush=True)
+        print(f"Error: {plain(explain(error), keep=os.linesep)}", file=sys.stderr, flush=True)
         os._exit(1)

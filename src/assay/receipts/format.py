@@ -204,6 +204,8 @@ class Origin(Model):
     started: str
     """UTC, in ISO 8601."""
     host: str
+    job: str | None = None
+    """The Slurm job's id."""
     platform: str
     versions: dict[str, str]
 
@@ -222,6 +224,10 @@ class Receipt(Names):
     detail: str = ""
     counted: bool
     """False if the outcome says nothing about the arm. The pair is then replaced."""
+    contended: bool = False
+    """Whether other trials may have shared its host, which spoils its timings."""
+    masked: bool = False
+    """Whether a secret was masked in what it recorded."""
     origin: Origin
     scratch: str
     artifact: ArtifactDigests | None = None

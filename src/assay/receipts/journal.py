@@ -5,18 +5,19 @@ stops short, because its trial was killed, seals into an `interrupted` receipt.
 """
 
 import json
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from assay.files import publish
+from assay.files import sync_folder, write_durably
 from assay.model import Json
 from assay.receipts import store
 from assay.receipts.format import SCHEMA_VERSION, Frame, Receipt, Status, Times
+from assay.receipts.store import JOURNAL
 from assay.secrets import Secrets
 
-JOURNAL = "journal"
 GREETINGS = ("initialize", "server/discover")
 
 
@@ -24,7 +25,14 @@ class Journal:
     def __init__(self, trial: Path, secrets: Secrets, opening: Json, cgroups: list[str]) -> None:
         """`cgroups` are the parents of the trial's own, for whoever has to clear up."""
         self._secrets = secrets
-        publish(trial / JOURNAL, _line({"fields": opening, "cgroups": cgroups}))
+        self.masked = False  # whether a secret was found in a payload
+        # A trial's folder never exists without its journal or receipt, so an empty one is damage.
+        staging = trial.with_name(f".draft-{trial.name}")
+        shutil.rmtree(staging, ignore_errors=True)
+        staging.mkdir(parents=True)
+        write_durably(staging / JOURNAL, _line({"fields": opening, "cgroups": cgroups}))
+        staging.rename(trial)
+        sync_folder(trial.parent)
         self._file = (trial / JOURNAL).open("ab")
 
     def note(self, **fields: Any) -> None:
@@ -40,7 +48,9 @@ class Journal:
         self._file.close()
 
     def _write(self, *parts: bytes) -> None:
-        self._file.writelines(map(self._secrets.mask, parts))
+        masked = tuple(map(self._secrets.mask, parts))
+        self.masked |= masked != parts
+        self._file.writelines(masked)
         self._file.flush()
 
 

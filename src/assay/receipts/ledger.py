@@ -42,16 +42,16 @@ class Ledger(Model):
 def entries(root: Path, folder: Path, pairs: Iterable[int]) -> list[Entry]:
     found = []
     for pair in pairs:
-        for file in sorted(store.pair_folder(folder, pair).glob(f"*/{store.RECEIPT}")):
+        for trial in store.trial_folders(store.pair_folder(folder, pair)):
             entry = Entry(
                 pair=pair,
-                path=str(file.parent.relative_to(root)),
+                path=str(trial.relative_to(root)),
                 sha256=None,
                 counted=True,
                 first_arm=None,
             )
             try:
-                receipt = store.load(file.parent)
+                receipt = store.load(trial)
             except store.Damaged:
                 pass
             else:

@@ -12,6 +12,7 @@ from assay.model import Json
 from assay.receipts.format import SCHEMA_VERSION, Payload, Receipt
 
 RECEIPT = "receipt.json"
+JOURNAL = "journal"  # in its place while the trial runs
 PARTS = "cohort.json"  # what the fingerprint was made of
 MAX_INLINE = 2048
 
@@ -27,6 +28,12 @@ def pair_folder(cohort: Path, pair: int) -> Path:
 def pair_numbers(cohort: Path) -> list[int]:
     names = (folder.name.removeprefix("pair-") for folder in cohort.glob("pair-*"))
     return sorted(int(name) for name in names if name.isdecimal())
+
+
+def trial_folders(pair: Path) -> list[Path]:
+    """Those that are over: each should hold a receipt."""
+    begun = (it for it in pair.glob("[!.]*") if it.is_dir())
+    return sorted(it for it in begun if (it / RECEIPT).exists() or not (it / JOURNAL).exists())
 
 
 def blob_path(trial: Path, sha256: str) -> Path:

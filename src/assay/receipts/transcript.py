@@ -8,7 +8,7 @@ from pydantic_core import from_json
 
 from assay.model import Json
 from assay.receipts.format import Frame, Payload, Receipt
-from assay.receipts.store import load_payload
+from assay.receipts.store import Damaged, load_payload
 from assay.replies import Call, Reply
 
 
@@ -57,7 +57,10 @@ class Transcript:
         data = load_payload(self.folder, payload)
         if data is None:
             return None
-        message: Json = from_json(self.receipt.normalise(data.decode("utf-8-sig")))
+        try:
+            message: Json = from_json(self.receipt.normalise(data.decode("utf-8-sig")))
+        except ValueError as error:
+            raise Damaged(f"a frame cannot be read: {error}") from None
         return message
 
     def _exchanges(self, method: str, repeat: int = 0) -> list[Exchange]:

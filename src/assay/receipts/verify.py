@@ -6,19 +6,14 @@ from pathlib import Path
 
 from assay.files import digest_json
 from assay.receipts import store
-from assay.receipts.journal import JOURNAL
 
 
 def verify(receipts: Path) -> Iterator[tuple[Path, str | None]]:
     """Each file that was checked, and what is wrong with it."""
     for cohort in sorted({pair.parent for pair in receipts.glob("*/*/*/*/*/pair-*")}):
-        trials = sorted(it for it in cohort.glob("pair-*/*") if it.is_dir())
+        trials = [it for pair in sorted(cohort.glob("pair-*")) for it in store.trial_folders(pair)]
         sound: set[str | None] = set()
-        for trial in trials:
-            if (trial / store.RECEIPT).exists():
-                yield trial / store.RECEIPT, _check_trial(trial, sound)
-            elif not (trial / JOURNAL).exists() and not any(trial.glob(".draft-*")):
-                yield trial / store.RECEIPT, "it is missing"
+        yield from ((trial / store.RECEIPT, _check_trial(trial, sound)) for trial in trials)
         if trials and (problem := _check_parts(cohort)):
             yield cohort / store.PARTS, problem
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from assay.inert import plain
 from assay.report import words
-from assay.report.inert import plain
 from assay.report.summary import Summary
 from assay.verdicts.comparison import Comparison
 

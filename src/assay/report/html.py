@@ -9,8 +9,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from assay.grades.format import Grades
+from assay.inert import plain
 from assay.report import plots, words
-from assay.report.inert import plain
 from assay.report.summary import Summary
 from assay.report.timelines import Timelines
 from assay.verdicts.comparison import Comparison

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from assay.inert import markdown
 from assay.report import words
-from assay.report.inert import markdown
 from assay.report.summary import Summary
 from assay.verdicts.comparison import Comparison
 

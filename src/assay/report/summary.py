@@ -6,9 +6,9 @@ from pathlib import Path
 
 from assay.errors import AssayError
 from assay.grades.format import Grades
+from assay.inert import plain
 from assay.model import Model
 from assay.report import words
-from assay.report.inert import plain
 from assay.report.probes import Probe, probe
 from assay.verdicts.across import AcrossCases, across_cases
 from assay.verdicts.comparison import Comparison

@@ -5,13 +5,13 @@ import io
 from collections.abc import Iterable
 
 from assay.grades.format import Grades
+from assay.inert import cell
 from assay.metrics import METRICS
-from assay.report.inert import cell
 
 COHORT = ("study", "case", "driver", "cohort", "candidate")
 TRIAL = ("pair", "arm", "status", "correct", "plan_followed")
 # With these, `assay compare` reaches the same verdicts from this file alone.
-AFTER = ("position", "counted", "probe", "lower_bound", "method", "host")
+AFTER = ("position", "counted", "probe", "lower_bound", "method", "host", "contended")
 
 
 def trials_csv(cohorts: Iterable[Grades]) -> str:
@@ -24,7 +24,7 @@ def trials_csv(cohorts: Iterable[Grades]) -> str:
             row += [getattr(trial, name) for name in TRIAL]
             row += [trial.metrics.get(name) for name in METRICS]
             row += [trial.position, trial.counted, grades.probe, bool(trial.lower_bounds)]
-            row += [trial.methods.get("cpu_seconds"), trial.host]
+            row += [trial.methods.get("cpu_seconds"), trial.host, trial.contended]
             writer.writerow(map(_spell, row))
     return text.getvalue()
 

@@ -134,7 +134,8 @@ def across(it: AcrossCases) -> str:
 
 
 def submission(it: Submitted) -> str:
-    copy = "both copies" if it.copy_kind == "both" else f"the {it.copy_kind} copy"
+    unusual = {"both": "both copies", "either": "one of two identical copies"}
+    copy = unusual.get(str(it.copy_kind), f"the {it.copy_kind} copy")
     return {
         "whole": f"{copy}, whole ({it.of:,} characters)",
         "other_copy": f"{copy}, whole, but without the data that the plan read from the other",

@@ -23,9 +23,19 @@ def walk(top: Path, ignored: set[str], skip: Iterable[Path] = ()) -> Iterator[Pa
     if not top.is_dir():
         yield top
         return
-    skipped = set(skip)
-    for folder, folders, files in os.walk(top):
+    skipped, entered = set(skip), [top.resolve()]
+    for folder, folders, files in os.walk(top, followlinks=True):
         here = Path(folder)
+        if here.is_symlink() and here != top:
+            # A link back into what is being walked would repeat it, perhaps for ever.
+            if any(
+                here.resolve().is_relative_to(it) or it.is_relative_to(here.resolve())
+                for it in entered
+            ):
+                folders.clear()
+                continue
+            entered.append(here.resolve())
+        folders.sort()
         folders[:] = [
             name for name in folders if name not in ignored and here / name not in skipped
         ]

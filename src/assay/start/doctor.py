@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from assay.errors import AssayError
+from assay.jobs.cluster import check_links
 from assay.jobs.preflight import warnings
 from assay.runtimes import programs
 from assay.runtimes.prefix import RECORD
@@ -31,6 +32,7 @@ def check_up(root: Path) -> Iterator[Finding]:
         )
     try:
         workspace = load(root)
+        check_links(root)
     except AssayError as error:
         yield "problem", str(error)
         return

@@ -137,7 +137,7 @@ class Importer:
         label = flag or (before if before.startswith("-") and not word.startswith("-") else "")
         literal = REFERENCE.sub("", value)
         suspect = SECRET_NAME.search(label) or (
-            TOKEN.search(literal) and not Path(value).expanduser().exists()
+            TOKEN.search(literal) and not value.startswith(("/", "./", "~/"))
         )
         suspect = suspect or (SECRET_NAME.search(literal) and re.search("[=:]", literal))
         if literal and suspect:

@@ -46,6 +46,16 @@ def environment(scratch: str, path: str) -> dict[str, str]:
     }
 
 
+def secrets_of(cohort: Cohort) -> Secrets:
+    """Both arms', so that both are masked alike. An unset variable stops the run here."""
+    secrets = Secrets()
+    for server in cohort.servers.values():
+        secrets.expand_all(
+            {**server.env, **server.headers, "": " ".join([server.url or "", *server.args])}
+        )
+    return secrets
+
+
 def server_context(cohort: Cohort, server: Server, scratch: str) -> Json:
     context = cohort.context(scratch)
     if server.url and not server.remote:
@@ -64,7 +74,5 @@ def server_launch(
     if home != root and not runtime.bins:
         env["PYTHONPATH"] = os.pathsep.join(map(str, (home, home / "src")))
     env |= secrets.expand_all({name: render_text(it, context) for name, it in server.env.items()})
-    # An unset variable must stop the run before the trial begins.
-    secrets.expand_all(server.headers | {"url": server.url or ""})
     argv = [command_path(home, command, path) or command, *map(secrets.expand, args)]
     return Launch(argv, env, str(home / server.cwd) if server.cwd else context["scratch"])

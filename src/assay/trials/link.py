@@ -63,7 +63,7 @@ class Link:
                 await self.server.send(compact(request | {"params": params}).encode() + b"\n")
                 await self._answered.wait()
                 if (reply := Reply(recorder.last_result)).error:
-                    raise AssayError(f"{call.tool} answered {reply.text[:300]}")
+                    raise AssayError(f"{call.tool} answered {reply.text}")
                 plan.advance(reply)
         except AssayError as error:
             await bench.stop(Status.SETUP_FAILED, f"The set-up failed: {error}")

@@ -1,5 +1,6 @@
 """Where and when a trial ran."""
 
+import os
 import platform
 import socket
 from datetime import UTC, datetime
@@ -21,7 +22,8 @@ def versions() -> dict[str, str]:
 def origin() -> Json:
     return {
         "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
-        "host": socket.gethostname(),
+        "host": os.environ.get("SLURMD_NODENAME") or socket.gethostname(),
+        "job": os.environ.get("SLURM_JOB_ID"),
         "platform": f"{platform.system()} {platform.release()} {platform.machine()}",
         "versions": versions(),
     }

@@ -6,10 +6,12 @@ from collections.abc import Callable
 import anyio
 
 from assay.receipts.format import Status
+from assay.secrets import Secrets
 
 
 class Outcome:
-    def __init__(self) -> None:
+    def __init__(self, secrets: Secrets) -> None:
+        self.secrets = secrets
         self.status = Status.COMPLETED
         self.detail = ""
         self.task = anyio.CancelScope()
@@ -32,7 +34,7 @@ class Outcome:
 
     def fail(self, status: Status, detail: str) -> None:
         if not self.failed:
-            self.status, self.detail = status, detail[:1000]
+            self.status, self.detail = status, self.secrets.mask_text(detail)[:1000]
         self.task.cancel()
 
     def finish(self) -> None:

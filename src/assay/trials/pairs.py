@@ -16,8 +16,9 @@ from assay.files import digest_json, lock, publish
 from assay.paths import RUN, TICKS
 from assay.receipts import store
 from assay.receipts.format import MISCONFIGURED, PASSING, Receipt, Status
-from assay.receipts.journal import JOURNAL, seal, traces
+from assay.receipts.journal import seal, traces
 from assay.receipts.ledger import Ledger, entries
+from assay.receipts.store import JOURNAL
 from assay.runtimes.runtime import Runtime, freeze
 from assay.supervisor.scratch import sweep
 from assay.supervisor.supervisor import Supervisor
@@ -208,11 +209,7 @@ def _recover(trial: Path) -> bool:
         draft.unlink()
     if (trial / store.RECEIPT).exists():
         (trial / JOURNAL).unlink(missing_ok=True)
-        return True
-    if not (trial / JOURNAL).exists():
-        with suppress(OSError):
-            trial.rmdir()
-        return False
-    sweep(*traces(trial))
-    seal(trial)
-    return True
+    elif (trial / JOURNAL).exists():
+        sweep(*traces(trial))
+        seal(trial)
+    return trial.exists()

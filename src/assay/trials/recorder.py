@@ -43,7 +43,7 @@ class Recorder:
         fields: Json = {}
         if message is None:
             self._noise += len(line)
-            self._last_noise = line[:200]
+            self._last_noise = self.outcome.secrets.mask(line[: 2**14])[:200]
         elif "method" in message:
             kind = "request" if "id" in message else "notification"
             fields["method"] = method = str(message["method"])

@@ -50,7 +50,7 @@ class Scripted(Responder):
         elif self.plan.call:
             # Values come from what the server sent, whatever the client made of it.
             if bench.recorder.calls_answered < self.asked:
-                said = context.results[-1][:300] if context.results else ""
+                said = context.results[-1] if context.results else ""
                 await bench.stop(
                     Status.CALL_NOT_MADE, f"The client did not call {self.plan.call.tool}: {said}"
                 )

@@ -128,7 +128,7 @@ class SdkDriver:
         try:
             await self.session.call_tool(call.tool, call.args)
         except (MCPError, RuntimeError, ValueError) as error:
-            if "error" not in recorder.last_result:  # a plan can recover from an error reply
+            if recorder.last_result.get("error") is None:  # a plan can recover from an error reply
                 await self.bench.stop(
                     Status.INVALID_REPLY, f"{call.tool} gave no valid result: {error}"
                 )

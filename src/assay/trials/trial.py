@@ -21,7 +21,7 @@ from assay.supervisor.scratch import name_scratch, remove_scratch
 from assay.supervisor.supervisor import Launch, Supervisor
 from assay.trials.bare import time_bare
 from assay.trials.bench import Bench
-from assay.trials.launch import furnish, server_context, server_launch
+from assay.trials.launch import furnish, secrets_of, server_context, server_launch
 from assay.trials.origin import origin
 from assay.trials.outcome import Outcome
 from assay.trials.recorder import Recorder
@@ -32,6 +32,8 @@ from assay.workspace.cohort import Cohort
 DRAIN_SECONDS = 5  # for output that is still in the pipes when the family has ended
 # With any other status the server may be misbehaving, and waiting for it gains nothing.
 PATIENT = (Status.COMPLETED, Status.CRASHED, Status.EXITED_AT_START, Status.PLAN_FAILED)
+# A scheduler that ends the whole job may reach the server a moment before it reaches us.
+LEFT, SIGNAL_SECONDS = (Status.CRASHED, Status.EXITED_AT_START, Status.CLIENT_FAILED), 0.5
 LIMIT_EVENTS = {
     Status.OUT_OF_TASKS: "The server reached limits.tasks.",
     Status.OUT_OF_MEMORY: "The kernel killed a process of the server for lack of memory.",
@@ -62,12 +64,12 @@ class Trial:
     def run(self, folder: Path, labels: Json) -> Receipt:
         """`labels` are the receipt's cohort, pair and position."""
         cohort = self.cohort
-        scratch, secrets = name_scratch(), Secrets()
+        scratch, secrets = name_scratch(), secrets_of(cohort)
         server = cohort.servers[self.arm]
         context = server_context(cohort, server, scratch)
         launch = server_launch(cohort.root, server, self.runtime, scratch, context, secrets)
         opening = cohort.names.model_dump() | labels | {"arm": self.arm, "scratch": scratch}
-        opening |= {"origin": origin()}
+        opening |= {"origin": origin(), "contended": cohort.study.parallel}
         journal = Journal(folder, secrets, opening, self.supervisors[0].parents)
         try:
             anyio.run(self._attempt, scratch, context, launch, journal, secrets)
@@ -81,7 +83,7 @@ class Trial:
     async def _attempt(
         self, scratch: str, context: Json, launch: Launch, journal: Journal, secrets: Secrets
     ) -> None:
-        cohort, supervisor, outcome = self.cohort, self.supervisors[0], Outcome()
+        cohort, supervisor, outcome = self.cohort, self.supervisors[0], Outcome(secrets)
         await supervisor.begin(scratch, cohort.limits.guard())
         copy = furnish(scratch, cohort, self.artifact)
         before = digest_file(copy) if copy else None
@@ -115,6 +117,8 @@ class Trial:
             resources = await supervisor.end(patient=leaves and outcome.status in PATIENT)
             readers.cancel_scope.deadline = anyio.current_time() + DRAIN_SECONDS
         stderr.note()
+        if outcome.status in LEFT:
+            await anyio.sleep(SIGNAL_SECONDS)
         if resources:
             _explain(outcome, resources, stderr)
         if copy:
@@ -133,6 +137,7 @@ class Trial:
             status=outcome.status,
             detail=outcome.detail,
             counted=started and outcome.status not in NOBODYS_FAULT,
+            masked=journal.masked,
             seconds=outcome.seconds,
             resources=REMOTE if bench.server.remote else resources,
         )

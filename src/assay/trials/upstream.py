@@ -95,7 +95,7 @@ class Upstream(Responder):
         if response.usage != before:
             self._note(response)
         if failure:
-            await self.bench.stop(failure, data.decode(errors="replace").strip()[-500:])
+            await self.bench.stop(failure, data.decode(errors="replace").strip())
 
     def _note(self, response: Response) -> None:
         response.at = self.bench.outcome.now()

@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 
 from assay.grades.format import Grades, Submitted
+from assay.metrics import NOISY
 from assay.model import Model
 from assay.verdicts import descriptive
 from assay.verdicts.accuracy import loss_interval
@@ -80,7 +81,7 @@ class Comparison(Names):
 
 
 def compare(names: Names, pairs: Sequence[Pair], voids: Sequence[Void], rule: Rule) -> Comparison:
-    evidence = Evidence(pairs, rule)
+    evidence = Evidence(pairs, rule, voids)
     verdict, reason = evidence.verdict()
     low, high = evidence.interval or (None, None)
     losses = loss_interval(evidence.tally, rule.alpha) if evidence.graded else (None, None)
@@ -129,7 +130,8 @@ def rule_of(cohort: Cohort) -> Rule:
 
 def is_settled(cohort: Cohort, grades: Grades) -> bool:
     """Whether there is a verdict, or no more pairs could bring one."""
-    evidence = Evidence(pair_up(grades)[0], rule_of(cohort))
+    pairs, voids = pair_up(grades)
+    evidence = Evidence(pairs, rule_of(cohort), voids)
     return evidence.verdict()[0] != "inconclusive" or evidence.futile
 
 
@@ -137,6 +139,8 @@ def compare_cohort(cohort: Cohort, grades: Grades) -> Comparison:
     comparison = compare(cohort.names, *pair_up(grades), rule_of(cohort))
     comparison.cohort, comparison.stopped = grades.cohort, grades.stopped
     comparison.warnings, comparison.damaged = grades.warnings, grades.damaged
+    if cohort.study.parallel:
+        comparison.other_way = [name for name in comparison.other_way if name not in NOISY]
     for name, arm in comparison.both_arms:
         trials = [trial for trial in grades.trials if trial.arm == name and trial.counted]
         arm.submitted = trials[0].submitted if trials else []

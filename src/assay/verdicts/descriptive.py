@@ -30,13 +30,13 @@ def secondary_ratios(evidence: Evidence) -> dict[str, float]:
 
 
 def other_way(evidence: Evidence, ratios: dict[str, float]) -> list[str]:
-    """Metrics that move against the primary one, by more than noise and in most pairs."""
+    """Metrics that move against the primary one, by more than noise and in nearly all pairs."""
     direction = math.log(evidence.ratio or 1)
     found = []
     for name in WATCHED if direction else ():
         if name in ratios and abs(ratios[name] - 1) > (0.05 if name in NOISY else 0.005):
             against = [log * direction < 0 for log in log_ratios(evidence.eligible, name)]
-            if math.log(ratios[name]) * direction < 0 and sum(against) >= 0.75 * len(against):
+            if math.log(ratios[name]) * direction < 0 and sum(against) >= 0.9 * len(against):
                 found.append(name)
     return found
 

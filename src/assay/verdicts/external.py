@@ -32,11 +32,12 @@ def compare_file(path: Path, baseline: str, rule: Rule, min_pairs: int | None) -
     rule = replace(rule, metric=column_name(rule.metric))
     table = Table(path, [*KEYS, "correct", rule.metric, *["plan_followed"] * rule.require_plan])
     cohorts, base = _cohorts(table, rule.metric), baseline.strip().casefold()
+    studies = {row["study"].casefold() for row in table.rows if row["arm"].casefold() == base}
     series: dict[tuple[str, ...], list[tuple[Cohort, str]]] = {}
     for key, cohort in cohorts.items():
         arms = dict.fromkeys(arm for pair in cohort.values() for arm in pair)
         # A file may hold other studies, with other baselines.
-        if base in arms or "study" not in table.headings:
+        if key[0] in studies:
             if list(arms) == [base] and "counted" not in table.headings:
                 table.fail(
                     _any_trial(cohort, base).row.line, "its case has no candidate. Add its rows."
@@ -47,11 +48,11 @@ def compare_file(path: Path, baseline: str, rule: Rule, min_pairs: int | None) -
     if not any(row["arm"].casefold() == base for row in table.rows):
         arms = {row["arm"]: None for row in table.rows}
         table.fail(None, f"no row has the arm '{baseline}'. {suggest(baseline, arms)}")
-    comparisons = []
+    comparisons, spelt = [], next(it["arm"] for it in table.rows if it["arm"].casefold() == base)
     for candidates in series.values():
         for cohort, arm in candidates:
             found = list(_pairs(table, cohort, base, arm))
-            row, spelt = _any_trial(cohort, arm).row, _any_trial(cohort, base).row["arm"]
+            row = _any_trial(cohort, arm).row
             kind = KINDS.get(row["driver"].casefold().partition(":")[0], KINDS["agent"])
             names = Names(
                 study=row["study"] or path.stem,
@@ -74,11 +75,11 @@ def compare_file(path: Path, baseline: str, rule: Rule, min_pairs: int | None) -
 
 
 def _cohorts(table: Table, primary: str) -> dict[tuple[str, ...], Cohort]:
-    columns = {primary: table.numbers(primary, _is_whole(primary))}
+    columns = {primary: table.numbers(primary, _is_whole(primary), METRICS)}
     for name in METRICS:
         if name in table.headings and name != primary:
             with suppress(AssayError):  # it would only be shown beside the verdict
-                columns[name] = table.numbers(name, _is_whole(name))
+                columns[name] = table.numbers(name, _is_whole(name), METRICS)
     cohorts: dict[tuple[str, ...], Cohort] = {}
     for index, row in enumerate(table.rows):
         for key in KEYS:

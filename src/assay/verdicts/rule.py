@@ -8,7 +8,7 @@ from typing import Literal
 
 from assay.metrics import FEWEST_PAIRS
 from assay.verdicts.accuracy import Tally, rules_out
-from assay.verdicts.pairs import Pair, Result
+from assay.verdicts.pairs import Pair, Result, Void
 from assay.verdicts.sequence import ALPHA, t_sequence
 
 Verdict = Literal["less_correct", "more_correct", "same", "cheaper", "costlier", "inconclusive"]
@@ -67,7 +67,7 @@ def total(results: Sequence[Result], metric: str) -> Total:
 class Evidence:
     """What a cohort's pairs show about one metric."""
 
-    def __init__(self, pairs: Sequence[Pair], rule: Rule) -> None:
+    def __init__(self, pairs: Sequence[Pair], rule: Rule, voids: Sequence[Void] = ()) -> None:
         self.pairs, self.rule = pairs, rule
         self.baseline = total([pair.baseline for pair in pairs], rule.metric)
         self.candidate = total([pair.candidate for pair in pairs], rule.metric)
@@ -80,10 +80,11 @@ class Evidence:
         ]
         scores = [bool(it.baseline.correct) - bool(it.candidate.correct) for it in self.graded]
         self.tally = Tally(worse=scores.count(1), better=scores.count(-1), alike=scores.count(0))
+        # A failure is not undone because its partner never finished.
+        self.unpaired = sum(bool(it.candidate and it.candidate.correct is False) for it in voids)
+        excess = self.candidate.failed + self.unpaired - self.baseline.failed
         # The other half of being safe, that enough pairs have run, is in `obstacle`.
-        self.safe = (
-            self.candidate.failed - self.baseline.failed <= rule.tolerance * len(pairs) + 1e-9
-        )
+        self.safe = excess <= rule.tolerance * len(pairs) + 1e-9
 
     def exclusion(self, pair: Pair) -> str | None:
         """Why the pair is not eligible."""
@@ -117,8 +118,8 @@ class Evidence:
         """The first row of the table that matches, and why."""
         baseline, candidate, tally, run = self.baseline, self.candidate, self.tally, len(self.pairs)
         failures = (
-            f"the candidate failed {candidate.failed} of {run} trials, "
-            f"and the baseline {baseline.failed}"
+            f"the candidate failed {candidate.failed + self.unpaired} "
+            f"of {run + self.unpaired} trials, and the baseline {baseline.failed}"
         )
         one_sided = run >= FEWEST_PAIRS and run in (tally.worse, tally.better)
         if one_sided or (len(self.graded) == run and rules_out(tally, 0, self.rule.alpha)):

@@ -7,7 +7,7 @@ from typing import Any
 
 from assay import functions, oracles, templates
 from assay.errors import suggest
-from assay.metrics import kind_of
+from assay.metrics import NOISY, kind_of
 from assay.templates import Place
 from assay.workspace.cohort import describe
 from assay.workspace.config import Config
@@ -65,6 +65,8 @@ def check_study(
     for index, driver in enumerate(study.drivers):
         _known(document, ("drivers", index), "driver", driver, config.drivers())
         _driver(document, ("drivers", index), driver, study)
+    if study.parallel and study.primary in NOISY:
+        document.fail(("parallel",), f"a study of {study.primary} cannot be parallel. Remove this.")
     _grading(root, document, study, scope)
 
 

@@ -115,6 +115,7 @@ class Cohort:
             "artifact": self.artifact and [self.artifact.digest, self.artifact_name],
             "params": self.case.params,
             "probe": self.probe,
+            "parallel": self.study.parallel,
             "set-up": [step.declared() for step in self.study.setup],
             "state kept": bool(self.study.state),
             "order and repeats": [self.study.order, self.study.seed, self.warm],
@@ -134,6 +135,7 @@ class Cohort:
                 "server", "plan", "answer", "guidance", "guided"
             )
             parts[f"{role} server settings"] = self.servers[name].declared("install", "sources")
+            parts[f"{role} variables"] = self.servers[name].variables()
         return parts
 
 

@@ -1,10 +1,12 @@
 """`config.yaml`: the studies to run, the servers, and the limits of a trial."""
 
+import os
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from assay.model import Json, Model
+from assay.secrets import REFERENCE, SECRET_NAME
 from assay.workspace.fields import Name, Size, Url, matching
 
 Package = Annotated[str, matching(r"[^-].*", "a package's name does not start with a dash")]
@@ -71,6 +73,12 @@ class Server(Model):
     @property
     def remote(self) -> bool:
         return not (self.command or self.install)
+
+    def variables(self) -> dict[str, str | None]:
+        """The settings that it takes from the environment. A new key is no new setting."""
+        texts = [it for name, it in self.env.items() if not SECRET_NAME.search(name)]
+        names = REFERENCE.findall(" ".join([*texts, *self.args, self.url or ""]))
+        return {name: os.environ.get(name) for name in names if not SECRET_NAME.search(name)}
 
     @model_validator(mode="after")
     def _can_be_reached(self) -> Self:
@@ -164,5 +172,9 @@ class Config(Model):
     """Pairs per Snakemake job. Lower it to spread a cohort over more nodes."""
 
     def drivers(self) -> dict[str, Client | None]:
-        clients = {f"client:{name}": it for name, it in (CLIENTS | self.clients).items()}
-        return {"sdk": None, **clients, **{f"agent:{name}": it for name, it in self.agents.items()}}
+        clients = {f"client:{name.lower()}": it for name, it in (CLIENTS | self.clients).items()}
+        return {
+            "sdk": None,
+            **clients,
+            **{f"agent:{name.lower()}": it for name, it in self.agents.items()},
+        }

@@ -219,6 +219,8 @@ class Study(Model):
     """Of the random order."""
     warm: Annotated[int, Field(ge=0, le=1000)] = 0
     """With `sdk`, how often to repeat the plan in the same session. Repeats are timed apart."""
+    parallel: bool = False
+    """Let trials share a host. Only for counts and tokens: timings are marked as contended."""
     primary: str | None = None
     """The metric that verdicts are about. Each driver has a default."""
     margin: Annotated[float, Field(ge=0, lt=1)] = 0.02

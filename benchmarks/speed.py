@@ -1,0 +1,208 @@
+"""Measures the harness beside each of its baselines, in one run. Needs sigrok-cli.
+
+Usage: python benchmarks/speed.py [trials] [rerun] [recorder] [oracles] [regrade]
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import venv
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
+
+import anyio
+import numpy as np
+
+from assay.receipts import store
+from assay.runtimes.runtime import freeze
+from assay.trials.rehearsal import rehearse
+from assay.trials.relay import bridge_command, relay
+from assay.trials.trial import Trial
+from assay.workspace.load import load
+
+ROOT = Path(__file__).parents[1]
+sys.path.append(str(ROOT / "tests"))
+import waveforms  # noqa: E402
+from helpers import ASSAY, PYTHON, SERVERS, TOTAL, Workspace, arm, rows  # noqa: E402
+
+BASELINES = ROOT / "benchmarks/baselines"
+TOY = [PYTHON, "-S", str(SERVERS / "toy.py")]
+MIB = 2**20
+# Run from a small process, since a child inherits its parent's peak memory.
+METER = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, status, used = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print("\\n", time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024)
+sys.exit(bool(status))
+"""
+
+Row = tuple[str, str, str, str, str, bool]  # measure, ours, baseline, ratio, target, met
+
+
+@dataclass(frozen=True)
+class Used:
+    output: str
+    seconds: float
+    cpu: float  # of the whole family
+    peak: float  # of its largest process
+
+
+def meter(*command: object, cwd: Path = ROOT) -> Used:
+    argv = [sys.executable, "-S", "-c", METER, *map(str, command)]
+    done = subprocess.run(argv, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    output, _, figures = done.stdout.rstrip().rpartition("\n")
+    return Used(output, *map(float, figures.split()))
+
+
+def row(name: str, ours: float, baseline: float, unit: str, most: float) -> Row:
+    shown = (f"{it:.3g} {unit}" for it in (ours, baseline))
+    return name, *shown, f"{ours / baseline:.2f}", f"≤ {most:.3g}", ours <= most * baseline
+
+
+def trivial(folder: Path, pairs: int) -> Workspace:
+    workspace = Workspace(folder)
+    workspace.config["servers"]["toy"] = {"command": TOY[0], "args": TOY[1:]}
+    workspace.study["arms"]["all"] = arm(rows(limit=2), total=TOTAL)
+    workspace.study["pairs"] = pairs
+    return workspace.save()
+
+
+def trials(folder: Path) -> Iterator[Row]:
+    def harness_cpu(count: int) -> float:
+        workspace = trivial(folder / str(count), count // 2)
+        total = meter(ASSAY, "run", cwd=workspace.root).cpu
+        return total - sum(float(trial["cpu_seconds"]) for trial in workspace.trials)
+
+    few, many = harness_cpu(200), harness_cpu(1000)
+    bare = float(meter(sys.executable, BASELINES / "bare_sdk.py", 400, *TOY).output)
+    yield row("Harness CPU per added trial", 1000 * (many - few) / 800, 1000 * bare, "ms", 2)
+
+    python = ROOT / "cache/inspect/bin/python"
+    if not python.with_name("inspect").exists():
+        venv.create(python.parents[1], with_pip=True)
+        meter(python, "-m", "pip", "install", "--quiet", "inspect-ai", "mcp")
+    inspect = float(meter(python, BASELINES / "inspect_run.py", 200, *TOY, cwd=folder).output)
+    yield row("CPU of a run of 200 trials", few, inspect, "s", 0.75)
+
+
+def rerun(folder: Path) -> Iterator[Row]:
+    meter(ASSAY, "run")
+    (folder / "Snakefile").write_text("rule all:\n    input: []\n")
+    snakemake = [Path(ASSAY).with_name("snakemake"), "all", "--cores", "all"]
+    rounds = [(meter(*snakemake).cpu, meter(*snakemake, cwd=folder).cpu) for _ in range(7)]
+    yield row("CPU of a no-op rerun", *map(statistics.median, zip(*rounds, strict=True)), "s", 1.5)
+
+
+class Pinger:
+    """Takes an agent CLI's place in a real trial, behind the real bridge and relay."""
+
+    command = [sys.executable, str(BASELINES / "pinger.py"), json.dumps([10**3, 10**7])]
+    medians: list[float]
+
+    def __init__(self, bench) -> None:
+        self.bench = bench
+
+    async def drive(self) -> None:
+        address = f"{self.bench.scratch}/server"
+        async with (
+            await anyio.create_unix_listener(address) as bridges,
+            anyio.create_task_group() as tasks,
+        ):
+            tasks.start_soon(bridges.serve, partial(relay, self.bench))
+            done = await anyio.run_process([*self.command, *bridge_command(address)])
+            Pinger.medians = json.loads(done.stdout)
+            tasks.cancel_scope.cancel()
+
+    async def end(self) -> None:
+        """Its process has ended already."""
+
+
+def recorder(folder: Path) -> Iterator[Row]:
+    [cohort] = load(trivial(folder / "recorder", 1).root).cohorts()
+    runtime = freeze(cohort.root, "toy", cohort.servers["all"])
+    with patch.object(Trial, "_driver", Pinger), rehearse(cohort, "all", runtime) as transcript:
+        assert sum(frame.bytes > 10**7 for frame in transcript.receipt.frames) == 21
+    small, large = (1000 * it for it in Pinger.medians)
+    pipe_small, pipe_large = (1000 * it for it in json.loads(meter(*Pinger.command, *TOY).output))
+    shown = f"{small:.2f} ms", f"{pipe_small:.2f} ms", f"{small - pipe_small:+.2f} ms"
+    yield "Call through the recorder, 1 KB", *shown, "≤ +1 ms", small - pipe_small <= 1
+    yield row("Call through the recorder, 10 MB", large, pipe_large, "ms", 1.2)
+
+
+def recordings(folder: Path) -> Iterator[tuple[str, Path, list[str], list[str]]]:
+    """Each has 100 MB of samples. With the oracle's arguments, and sigrok-cli's."""
+    chance = np.random.default_rng(1)
+    line = waveforms.uart(chance.integers(0, 256, 28_800), 10**7 / 115_200, gaps=30)
+    file = waveforms.record(folder / "uart.sr", {"RX": line}, samplerate="10 MHz")
+    decoder = ["-P", "uart:rx=RX:baudrate=115200", "-A", "uart=rx-data"]
+    yield "UART oracle, line busy 25%", file, ["uart", "baud=115200"], decoder
+    for reads, gap, busy in ((10_000, 185, "26%"), (2_500, 935, "7%")):
+        data = chance.integers(0, 256, (reads, 6)).tolist()
+        scl, sda = waveforms.i2c([(0x52, 1, it, "AAAAAAN", True) for it in data], 40, gap=gap)
+        file = waveforms.record(folder / "i2c.sr", {"SCL": scl, "SDA": sda}, samplerate="4 MHz")
+        decoder = ["-P", "i2c:scl=SCL:sda=SDA", "-A", "i2c=data-read"]
+        yield f"I2C oracle, bus busy {busy}", file, ["i2c"], decoder
+
+
+def oracles(folder: Path) -> Iterator[Row]:
+    for name, file, ours, theirs in recordings(folder):
+        commands = (ASSAY, "oracle", ours[0], file, *ours[1:]), ("sigrok-cli", "-i", file, *theirs)
+        oracle, sigrok = (
+            min((meter(*it) for _ in range(3)), key=lambda it: it.seconds) for it in commands
+        )
+        yield row(name, oracle.seconds, sigrok.seconds, "s", 1 / 3)
+        yield (
+            "Its peak memory",
+            f"{oracle.peak / MIB:.0f} MiB",
+            "",
+            "",
+            "≤ 256 MiB",
+            oracle.peak <= 256 * MIB,
+        )
+
+
+def regrade(folder: Path) -> Iterator[Row]:
+    def used(receipts: int) -> Used:
+        """Two real pairs, copied under new numbers."""
+        workspace = trivial(folder / f"regrade{receipts}", 2)
+        workspace.judge()
+        for file in workspace.receipts:
+            real = store.load(file.parent)
+            for pair in range(real.pair + 2, receipts // 2 + 1, 2):
+                trial = store.pair_folder(file.parents[2], pair) / real.arm
+                store.save(trial, real.model_copy(update={"pair": pair, "sha256": ""}))
+        workspace.study["pairs"] = receipts // 2
+        shutil.rmtree(workspace.save().root / "results")
+        figures = meter(ASSAY, "run", cwd=workspace.root)
+        assert len(workspace.trials) == len(workspace.receipts) == receipts
+        return figures
+
+    few, many = used(1000), used(10_000)
+    yield row("Regrade and report, 10,000 receipts", many.seconds, few.seconds, "s", 11)
+    yield (
+        "Its peak memory",
+        f"{many.peak / MIB:.0f} MiB",
+        "",
+        "",
+        "≤ 1 GiB",
+        many.peak <= 1024 * MIB,
+    )
+
+
+if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as installed code runs
+    measures = {it.__name__: it for it in (trials, rerun, recorder, oracles, regrade)}
+    print("| Measure | Assay | Baseline | Ratio | Target | Met |\n|---|--:|--:|--:|--:|---|")
+    for name in sys.argv[1:] or measures:
+        with tempfile.TemporaryDirectory() as temporary:
+            for *cells, met in measures[name](Path(temporary)):
+                print(f"| {' | '.join(cells)} | {'yes' if met else 'no'} |", flush=True)
