@@ -9,7 +9,7 @@ all: install
 install: .venv/installed
 
 test: .venv/installed-test
-	$(IN_VENV) ASSAY_PROGRESS= pytest -n auto --dist worksteal
+	$(IN_VENV) ASSAY_PROGRESS= pytest -n auto --dist loadfile
 
 # Every bundled study that is free.
 studies: install

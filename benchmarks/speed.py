@@ -82,9 +82,9 @@ def trials(folder: Path) -> Iterator[Row]:
         total = meter(ASSAY, "run", cwd=workspace.root).cpu
         return total - sum(float(trial["cpu_seconds"]) for trial in workspace.trials)
 
-    few, many = harness_cpu(200), harness_cpu(1000)
+    few, many = harness_cpu(200), harness_cpu(2200)  # the second has one more block
     bare = float(meter(sys.executable, BASELINES / "bare_sdk.py", 400, *TOY).output)
-    yield row("Harness CPU per added trial", 1000 * (many - few) / 800, 1000 * bare, "ms", 2)
+    yield row("Harness CPU per added trial", 1000 * (many - few) / 2000, 1000 * bare, "ms", 2)
 
     python = ROOT / "cache/inspect/bin/python"
     if not python.with_name("inspect").exists():

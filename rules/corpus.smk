@@ -1,8 +1,14 @@
 """Reads a pin in corpus.json. Writes the artifact into the cache, and a note of where it is."""
 
+from assay.corpus.cache import cached
+
 
 def pin_of(wildcards):
     return named(RUN.workspace.corpus.artifacts, wildcards.artifact)
+
+
+def artifact_lost(wildcards, output):
+    return keys.if_lost(output[0], cached(RUN.root, wildcards.artifact, pin_of(wildcards)).exists())
 
 
 rule fetch_artifact:
@@ -15,6 +21,7 @@ rule fetch_artifact:
     localrule: True
     params:
         pin=carried(pin_of),
-        key=lambda wildcards: keys.artifact(RUN.root, wildcards.artifact, pin_of(wildcards)),
+        key=lambda wildcards: keys.artifact(pin_of(wildcards)),
+        lost=artifact_lost,
     run:
         script_in_process(locals())

@@ -1,5 +1,11 @@
 """Reads a server in config.yaml, and envs/. Installs into the cache, and writes a fingerprint."""
 
+from assay.runtimes.programs import is_installed
+
+
+def server_of(wildcards):
+    return named(RUN.workspace.config.servers, wildcards.server)
+
 
 rule freeze_runtime:
     input:
@@ -10,8 +16,9 @@ rule freeze_runtime:
         "logs/freeze_runtime/{server}.log",
     localrule: True
     params:
-        server=carried(lambda wildcards: RUN.workspace.config.servers[wildcards.server]),
+        server=carried(server_of),
         key=lambda wildcards: named(RUN.keys.runtime, wildcards.server),
+        lost=lambda w, output: keys.if_lost(output[0], RUN.keys.ready[w.server]),
     script:
         "../scripts/freeze_runtime.py"
 
@@ -26,5 +33,6 @@ rule install_client:
     localrule: True
     params:
         key=lambda wildcards: keys.program(RUN.root, wildcards.cli),
+        lost=lambda w, output: keys.if_lost(output[0], is_installed(RUN.root, w.cli)),
     script:
         "../scripts/install_client.py"

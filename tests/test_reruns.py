@@ -122,8 +122,9 @@ def test_each_target_builds_alone_and_comes_back(workspace):
         built[target] = json.loads((workspace.root / target).read_text())
     for target in targets:
         (workspace.root / target).unlink()
-    shutil.rmtree(workspace.root / "cache/artifacts")
     assert workspace.run() == 0
+    shutil.rmtree(workspace.root / "cache/artifacts")
+    assert workspace.run("prepare") == 0
     assert {it: json.loads((workspace.root / it).read_text()) for it in targets} == built
     assert (workspace.root / built["results/artifacts/input.json"]["path"]).read_bytes() == b"data"
 

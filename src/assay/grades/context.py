@@ -5,12 +5,12 @@ from datetime import datetime
 
 from assay import tokens
 from assay.apis.api import Context
+from assay.apis.prices import price
 from assay.clients.adapter import Adapter
 from assay.grades.format import Submitted
 from assay.grades.measure import Measured, Unknown
 from assay.grades.submitted import misses_data, submitted
 from assay.metrics import USAGE
-from assay.prices import price
 from assay.receipts.format import Receipt, Usage
 from assay.receipts.transcript import Transcript
 from assay.replies import Reply

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from assay.corpus.cache import cached
 from assay.files import digest_json
 from assay.functions import file_of
 from assay.paths import PACKAGE, RESULTS
@@ -31,10 +30,13 @@ def watch_path(cohort: Cohort) -> Path:
     return RESULTS / "cohorts" / f"{cohort.names.path}.watch"
 
 
-def artifact(root: Path, name: str, pin: Artifact) -> str:
-    """An optional artifact that is still missing is tried again in each run."""
-    again = pin.optional and not cached(root, name, pin).exists()
-    return digest_json([pin.declared(), os.getpid() if again else None])
+def artifact(pin: Artifact) -> str:
+    return digest_json(pin.declared())
+
+
+def if_lost(note: str, in_cache: bool) -> int | None:
+    """Differs in each run while a job's note stands for something that the cache lacks."""
+    return os.getpid() if not in_cache and os.path.exists(note) else None
 
 
 def program(root: Path, name: str) -> str:
@@ -70,6 +72,8 @@ class Keys:
             for name, server in workspace.config.servers.items()
             if name in used
         }
+        servers = workspace.config.servers
+        self.ready = {name: runtime.is_ready(root, servers[name]) for name in self.runtime}
         self.revision = {it.names.path: ledger.revision(root, watch_path(it)) for it in cohorts}
         self.trials = {it.names.path: self._trials(it) for it in cohorts}
         self.grades = {

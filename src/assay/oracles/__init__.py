@@ -7,14 +7,13 @@ from pydantic import ValidationError
 
 from assay.errors import AssayError, suggest
 from assay.model import Json
-
-KINDS = ("wasm", "saz", "uart", "i2c", "dotnet", "apk")
+from assay.workspace.fields import ORACLES
 
 
 def read(kind: str, path: Path, params: Json) -> Json:
     """The facts that a built-in oracle finds in a file."""
-    if kind not in KINDS:
-        raise AssayError(f"Unknown oracle '{kind}'. {suggest(kind, KINDS)}")
+    if kind not in ORACLES:
+        raise AssayError(f"Unknown oracle '{kind}'. {suggest(kind, ORACLES)}")
     oracle = import_module(f"{__name__}.{kind}")
     known = oracle.Parameters.model_fields
     for name in sorted(params.keys() - known.keys()):

@@ -9,7 +9,7 @@ from assay.errors import AssayError
 from assay.files import digest_file, digest_json
 from assay.model import Model
 from assay.paths import CACHE, WORKFLOW
-from assay.runtimes.prefix import built
+from assay.runtimes.prefix import RECORD, built
 from assay.workspace.document import Document
 from assay.workspace.fields import Command
 
@@ -60,6 +60,12 @@ def prefix_of(root: Path, name: str) -> Path | None:
     env = pinned(root, name)
     pin = env and (env.conda or env.npm)
     return root / CACHE / "programs" / f"{name}-{digest_json(pin)[:16]}" if pin else None
+
+
+def is_installed(root: Path, name: str) -> bool:
+    """Also true of a program that comes from PATH: there is nothing to install."""
+    prefix = prefix_of(root, name)
+    return not prefix or (prefix / RECORD).exists()
 
 
 def provide(root: Path, name: str) -> Program:

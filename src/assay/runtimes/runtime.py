@@ -72,12 +72,12 @@ def identity(root: Path, server: Server) -> Json:
 
 def is_ready(root: Path, server: Server) -> bool:
     """Whether `freeze` has nothing to install."""
-    prefixes = [programs.prefix_of(root, name) for name in server.programs]
+    called = server.programs
     if server.install:
-        prefixes.append(prefix := _prefix(root, server.install)[0])
-        if (prefix / RECORD).exists() and Installed.read(prefix / RECORD).node:
-            prefixes.append(programs.prefix_of(root, "node"))
-    return all((prefix / RECORD).exists() for prefix in prefixes if prefix)
+        if not (record := _prefix(root, server.install)[0] / RECORD).exists():
+            return False
+        called = called + ["node"] * Installed.read(record).node
+    return all(programs.is_installed(root, name) for name in called)
 
 
 def freeze(root: Path, name: str, server: Server) -> Runtime:

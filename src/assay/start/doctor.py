@@ -9,7 +9,6 @@ from assay.errors import AssayError
 from assay.jobs.cluster import check_links
 from assay.jobs.preflight import warnings
 from assay.runtimes import programs
-from assay.runtimes.prefix import RECORD
 from assay.start.catalog import tools_of
 from assay.supervisor.supervisor import probe
 from assay.workspace.config import Agent
@@ -70,13 +69,10 @@ def _servers(workspace: Workspace) -> Iterator[Finding]:
 def _clients(workspace: Workspace) -> Iterator[Finding]:
     clients = {it.names.driver: it.client for it in workspace.cohorts() if it.client}
     for driver, client in clients.items():
-        pin, prefix = (
-            programs.identity(workspace.root, client.cli),
-            programs.prefix_of(workspace.root, client.cli),
-        )
+        pin = programs.identity(workspace.root, client.cli)
         if isinstance(client, Agent) and not os.environ.get(client.key_variable):
             yield "problem", f"{driver} needs its key in {client.key_variable}. Export it."
-        if prefix and (prefix / RECORD).exists():
+        if programs.is_installed(workspace.root, client.cli):
             yield "ok", f"{driver} has {pin}."
         else:
             yield "note", f"{driver} needs {pin}. `assay run` or `assay run prepare` installs it."

@@ -27,18 +27,20 @@ class Cgroup(ABC):
         self.folders = list(folders)
         for folder in self.folders:
             folder.mkdir()
+        self._procs = [f"{folder}/cgroup.procs" for folder in self.folders]
 
     def join(self) -> None:
-        """Runs in the child, between fork and exec."""
-        for folder in self.folders:
-            (folder / "cgroup.procs").write_text("0")
+        """Runs in the child, between fork and exec, where each page that it touches is copied."""
+        for procs in self._procs:
+            os.write(os.open(procs, os.O_WRONLY), b"0")
 
     def read(self, name: str) -> float | None:
         """None if this kernel lacks the counter."""
         file, key, factor = self.counters[name]
-        if (path := self._find(file)) is None:
+        if (descriptor := self._open(file, os.O_RDONLY)) is None:
             return None
-        words = path.read_text().split()
+        words = os.read(descriptor, 4096).decode().split()
+        os.close(descriptor)
         value = dict(zip(words[::2], words[1::2], strict=True)).get(key) if key else words[0]
         return None if value is None else int(value) * factor
 
@@ -51,13 +53,17 @@ class Cgroup(ABC):
     def limit_tasks(self, count: int) -> bool:
         return self._write("pids.max", count)
 
-    def _find(self, file: str) -> Path | None:
-        return next((it / file for it in self.folders if (it / file).exists()), None)
+    def _open(self, file: str, flags: int) -> int | None:
+        for folder in self.folders:
+            with suppress(FileNotFoundError):
+                return os.open(f"{folder}/{file}", flags)
+        return None
 
     def _write(self, file: str, value: int) -> bool:
         with suppress(OSError):
-            if path := self._find(file):
-                return bool(path.write_text(str(value)))
+            if (descriptor := self._open(file, os.O_WRONLY)) is not None:
+                with open(descriptor, "wb", buffering=0) as setting:
+                    return bool(setting.write(b"%d" % value))
         return False
 
 

@@ -24,7 +24,8 @@ def client_scratch(scratch: str) -> str:
 
 def remove_scratch(scratch: str) -> None:
     for folder in (scratch, client_scratch(scratch)):
-        _remove(folder)
+        if os.path.exists(folder):
+            _remove(folder)
 
 
 def _remove(scratch: str) -> None:

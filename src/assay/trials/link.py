@@ -7,13 +7,13 @@ import anyio
 
 from assay.errors import AssayError
 from assay.model import Json
-from assay.plans import Plan
 from assay.receipts.format import SETUP, Status
 from assay.replies import Reply, compact
 from assay.supervisor.pipes import Pipe
 from assay.trials.bench import Bench
 from assay.trials.server import Deliver
 from assay.trials.stdio import StdioServer
+from assay.workspace.plans import Plan
 
 if TYPE_CHECKING:
     from assay.trials.http import HttpServer

@@ -1,5 +1,6 @@
 """Runs the pairs of a cohort that have not run yet, and no other."""
 
+import gc
 import json
 import os
 import time
@@ -11,24 +12,21 @@ from pathlib import Path
 from typing import Self
 
 from assay.corpus.cache import artifact_of, is_absent
-from assay.errors import AssayError, StopRun
-from assay.files import digest_json, lock, publish
+from assay.errors import StopRun
+from assay.files import lock, publish
 from assay.paths import RUN, TICKS
 from assay.receipts import store
 from assay.receipts.format import MISCONFIGURED, PASSING, Receipt, Status
 from assay.receipts.journal import seal, traces
 from assay.receipts.ledger import Ledger, entries
 from assay.receipts.store import JOURNAL
-from assay.runtimes.runtime import Runtime, freeze
+from assay.runtimes.runtime import Runtime
 from assay.supervisor.scratch import sweep
 from assay.supervisor.supervisor import Supervisor
-from assay.trials.fingerprint import driver_version, fingerprint, fixture_table, parts
-from assay.trials.host import wait_for_host
-from assay.trials.rehearsal import check_tool_names
-from assay.trials.spending import OverBudget, Purse, Spent
+from assay.trials.fingerprint import driver_version, fingerprint, parts
+from assay.trials.readiness import Readiness
 from assay.trials.trial import Trial
 from assay.workspace.cohort import Cohort
-from assay.workspace.config import Agent
 
 BACKOFF_SECONDS = (5, 20)  # after a rate limit or an outage
 
@@ -38,15 +36,15 @@ class Pairs(ExitStack):
         """`runtimes` are the files of the baseline's and the candidate's."""
         super().__init__()
         self.cohort = cohort
-        self._runtime_files = dict(zip(cohort.names.arms, runtimes, strict=True))
-        self.runtimes = {arm: Runtime.read(file) for arm, file in self._runtime_files.items()}
+        self.runtimes = dict(zip(cohort.names.arms, map(Runtime.read, runtimes), strict=True))
         self.parts = parts(cohort, self.runtimes)
         self.fingerprint = fingerprint(self.parts)
         self.folder = cohort.receipts / self.fingerprint
         self._stop = self.folder / "stops" / os.environ.get(RUN, str(os.getpid()))
         self._started: set[str] = set()
-        self._stamps: object = None
+        self._readiness = Readiness(cohort, self.runtimes, self.parts["fixtures"])
         self._outages = 0
+        self._warmed = False
 
     def __enter__(self) -> Self:
         return self
@@ -101,8 +99,10 @@ class Pairs(ExitStack):
                 self._run(number, sorted(self.cohort.names.arms, key=lambda arm: arm != first))
 
     def _run(self, number: int, order: list[str]) -> None:
-        if problem := self._cannot_start():
+        if problem := self._readiness.obstacle():
             return self._halt(problem)
+        if not (self.folder / store.PARTS).exists():
+            self._describe_cohort()
         for position, arm in enumerate(order, 1):
             runtime, started = self.runtimes[arm], self._has_started(arm)
             trial = Trial(self.cohort, arm, runtime, self._artifact, self._supervisors, started)
@@ -114,24 +114,16 @@ class Pairs(ExitStack):
             if not receipt.counted:
                 return self._react(receipt)
             self._started.add(arm)
+        self._warm_up()
         self._outages = 0
         return None
 
-    def _cannot_start(self) -> str | None:
-        """Why the cohort must stop before its next pair."""
-        cohort = self.cohort
-        if isinstance(cohort.client, Agent):
-            if not os.environ.get(variable := cohort.client.key_variable):
-                raise StopRun(f"{cohort.names.driver} needs its key in {variable}. Export it.")
-            try:
-                Purse(cohort).check(Spent())
-            except OverBudget as error:
-                return str(error)
-        first = self._stamps is None
-        self._check_runtimes()
-        for arm in cohort.names.arms if first else ():
-            check_tool_names(cohort, arm, self.runtimes[arm])
-        return wait_for_host(cohort.limits)
+    def _warm_up(self) -> None:
+        """The SDK's many objects live for ever. Scanning them would stall later trials' clocks."""
+        if not self._warmed:
+            gc.collect()
+            gc.freeze()
+        self._warmed = True
 
     def _react(self, receipt: Receipt) -> None:
         """To a trial that counts against neither arm."""
@@ -169,29 +161,14 @@ class Pairs(ExitStack):
                         break
         return arm in self._started
 
-    def _check_runtimes(self) -> None:
-        """A server that is edited in mid-run must not be measured under its old fingerprint."""
-        cohort = self.cohort
-        stamps = [runtime.stamps(cohort.root) for runtime in self.runtimes.values()]
-        if digest_json(fixture_table(cohort)) != self.parts["fixtures"]:
-            raise AssayError(
-                f"The fixtures of {cohort.names.study} changed during the run. Run again."
-            )
-        if stamps == self._stamps:
-            return
-        for arm, runtime in self.runtimes.items():
-            name = cohort.study.arms[arm].server
-            # Freezing it again puts back a prefix that was deleted.
-            if (
-                not runtime.is_intact(cohort.root)
-                and freeze(cohort.root, name, cohort.servers[arm]) != runtime
-            ):
-                Path(self._runtime_files[arm]).unlink()
-                raise AssayError(f"The server '{name}' changed during the run. Run again.")
-        self._stamps = stamps
+    def _describe_cohort(self) -> None:
         runtimes = {arm: runtime.model_dump() for arm, runtime in self.runtimes.items()}
         with suppress(FileExistsError):
-            record = {"parts": self.parts, "driver": driver_version(cohort), "runtimes": runtimes}
+            record = {
+                "parts": self.parts,
+                "driver": driver_version(self.cohort),
+                "runtimes": runtimes,
+            }
             publish(self.folder / store.PARTS, json.dumps(record, indent=1).encode())
 
     @cached_property

@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 from assay.apis.api import Context, Search, Turn, event_stream
 from assay.clients.adapter import Adapter
-from assay.plans import Plan, TooManyPages
 from assay.receipts.format import Status
 from assay.replies import Call, Reply
 from assay.templates import TemplateError
 from assay.trials.bench import Bench
 from assay.trials.proxy import Answer, Request, Responder
+from assay.workspace.plans import Plan, TooManyPages
 
 
 class Scripted(Responder):

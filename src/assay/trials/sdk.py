@@ -12,12 +12,12 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import SessionMessage
 
 from assay.model import Json
-from assay.plans import TooManyPages
 from assay.receipts.format import Status
 from assay.replies import Call, Reply
 from assay.templates import TemplateError
 from assay.trials.bench import Bench
 from assay.trials.link import Link
+from assay.workspace.plans import TooManyPages
 from assay.workspace.study import Step
 
 MAX_CATALOG_PAGES = 1000

@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
+from assay.apis.prices import price
 from assay.clients import adapter_of
 from assay.errors import AssayError
 from assay.files import lock
 from assay.paths import RECEIPTS
-from assay.prices import price
 from assay.receipts.format import Response, Status, Usage
 from assay.workspace.cohort import Cohort
 from assay.workspace.study import Allowance

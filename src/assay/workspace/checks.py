@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from assay import functions, oracles, templates
+from assay import functions, templates
 from assay.errors import suggest
 from assay.metrics import NOISY, kind_of
 from assay.templates import Place
 from assay.workspace.cohort import describe
 from assay.workspace.config import Config
 from assay.workspace.document import Document
+from assay.workspace.fields import ORACLES
 from assay.workspace.pins import Corpus
 from assay.workspace.study import Arm, Case, Step, Study
 
@@ -97,7 +98,7 @@ def _case(
         return
     place = ("oracle",) if oracle is study.oracle else (*place, "oracle")
     if oracle.kind:
-        _known(document, place, "oracle", oracle.kind, oracles.KINDS)
+        _known(document, place, "oracle", oracle.kind, ORACLES)
         if not case.artifact:
             document.fail(place, f"this oracle reads a file. Give '{case.name}' an 'artifact'.")
     scope = {"params": [*case.params, "get"]} | (

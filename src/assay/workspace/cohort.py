@@ -8,9 +8,9 @@ from typing import Any
 from assay.metrics import FEWEST_PAIRS, kind_of
 from assay.model import Json, Model
 from assay.paths import RECEIPTS
-from assay.plans import Plan
 from assay.workspace.config import HOST_CHECKS, Agent, Client, Limits, Server
 from assay.workspace.pins import Artifact
+from assay.workspace.plans import Plan
 from assay.workspace.study import Case, Step, Study, UpTo
 
 

@@ -168,7 +168,7 @@ class Config(Model):
     """The `agent:` drivers."""
     limits: Limits = Limits()
     """Limits of every trial. A study can override each one."""
-    block_pairs: PositiveInt = 100
+    block_pairs: PositiveInt = 1000
     """Pairs per Snakemake job. Lower it to spread a cohort over more nodes."""
 
     def drivers(self) -> dict[str, Client | None]:

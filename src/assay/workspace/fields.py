@@ -44,6 +44,7 @@ def _regex(text: str) -> str:
     return text
 
 
+ORACLES = ("wasm", "saz", "uart", "i2c", "dotnet", "apk")  # the built-in ones
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}"  # names become folder names
 NAME_ADVICE = "a name has up to 100 letters, digits and _ . + -, and starts with a letter or digit"
 
