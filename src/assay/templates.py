@@ -24,6 +24,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         # In a reply, `data.items` and `data.values` mean the keys, not the methods of a dict.
         if isinstance(obj, dict) and attribute in obj:
             return obj[attribute]
+        if isinstance(obj, dict) and not hasattr(obj, attribute):
+            return self.undefined(
+                f"there is no '{attribute}'. {suggest(attribute, map(str, obj))[:200]}"
+            )
         return super().getattr(obj, attribute)
 
 

@@ -1,7 +1,8 @@
 """Checks a trial's arguments and results against the schemas that the server advertised."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any
 
 from jsonschema import Draft202012Validator
@@ -21,11 +22,13 @@ def schema_problems(tools: list[Json], calls: list[Exchange]) -> Iterator[str]:
     for exchange in calls:
         call, reply = exchange.call, exchange.reply
         if (tool := advertised.get(call.tool)) is None:
-            yield f"the server does not advertise the tool {call.tool}, so {INACTIVE}"
+            unknown = f"the tool {call.tool}{_near(call.tool, advertised)}"
+            yield f"the server does not advertise {unknown}, so {INACTIVE}"
             continue
         schema = tool.get("inputSchema") or {}
-        for name in sorted(call.args.keys() - _properties(schema)):
-            yield f"{call.tool} does not advertise the argument '{name}', so {INACTIVE}"
+        for name in sorted(call.args.keys() - (known := _properties(schema))):
+            unknown = f"the argument '{name}'{_near(name, known)}"
+            yield f"{call.tool} does not advertise {unknown}, so {INACTIVE}"
         if problem := _violation(schema, call.args):
             yield f"the arguments of {call.tool} break its input schema ({problem}), so {INACTIVE}"
         if reply and not reply.error and (output := tool.get("outputSchema")):
@@ -33,6 +36,10 @@ def schema_problems(tools: list[Json], calls: list[Exchange]) -> Iterator[str]:
             yield from (
                 [f"a result of {call.tool} breaks its output schema ({problem})"] if problem else ()
             )
+
+
+def _near(name: str, known: Iterable[str]) -> str:
+    return "".join(f" (it has '{it}')" for it in get_close_matches(name, known, n=1))
 
 
 def _violation(schema: Any, value: Any) -> str | None:

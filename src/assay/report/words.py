@@ -1,6 +1,7 @@
 """Verdicts as sentences."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from assay.grades.format import Submitted
 from assay.verdicts.across import AcrossCases
@@ -67,12 +68,13 @@ def grounds(it: Comparison) -> str:
         if metric in before and metric in after:
             moved = f"{number(before[metric])} to {number(after[metric])}"
             parts.append(f"{label} {'unchanged' if before[metric] == after[metric] else moved}")
-    if (
-        it.accuracy_loss_high is not None
-        and it.accuracy_loss_high > 0
-        and it.verdict != "less_correct"
-    ):
-        parts.append(f"an accuracy loss of up to {points(it.accuracy_loss_high)} is not ruled out")
+    if it.accuracy_loss_high and it.accuracy_loss_high > 0 and it.verdict != "less_correct":
+        loss = f"a loss of up to {points(it.accuracy_loss_high)}"
+        if it.baseline_arm.correct == it.candidate_arm.correct == it.pairs_run:
+            parts.append(f"all answers correct, though this many pairs cannot rule out {loss}")
+        else:
+            right = f"{it.baseline_arm.correct} to {it.candidate_arm.correct} of {it.pairs_run}"
+            parts.append(f"correct answers {right}, and {loss} is not ruled out")
     return "; ".join(parts)
 
 
@@ -97,6 +99,9 @@ def notes(it: Comparison) -> list[str]:
 
 
 def _cautions(it: Comparison) -> Iterator[str]:
+    if it.verdict == "less_correct":
+        failures = (each for each in it.excluded if each.reason.startswith("the candidate"))
+        yield from (f"In pair {each.pair}, {each.reason}." for each in islice(failures, 1))
     if it.outlook and it.outlook.pairs:
         costs = " and ".join(
             f"${cost:,.2f}" if metric == "cost_usd" else f"{number(cost)} {metric}"

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 from assay.commands import run
-from assay.errors import AssayError
+from assay.errors import AssayError, suggest
 from assay.runtimes.table import ASSAYS_OWN, BESIDE_SOURCES
 from assay.workspace.config import Install
 
@@ -45,10 +45,16 @@ def commit_of(root: Path, install: Install) -> str | None:
         except AssayError:
             commit = None
     if commit is None:
-        raise AssayError(
-            f"config.yaml: the repository has no revision '{rev}'. "
-            f"Fetch it, or in CI write origin/{rev}."
-        )
+        branches = [
+            "git",
+            "-C",
+            str(root / os.path.expanduser(str(install.git))),
+            "branch",
+            "--all",
+            "--format=%(refname:short)",
+        ]
+        hint = "Check its name." if _remote(install) else suggest(rev, run(branches).split())[:300]
+        raise AssayError(f"config.yaml: the repository has no revision '{rev}'. {hint}")
     return commit
 
 

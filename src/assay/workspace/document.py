@@ -48,6 +48,9 @@ class Document:
         try:
             self.value = self._read(yaml.parse(data, yaml.CSafeLoader))
         except yaml.MarkedYAMLError as error:
+            if found := re.search(rb"[:-]\xc2\xa0", data):
+                line = data.count(b"\n", 0, found.start()) + 1
+                raise AssayError(f"{name}:{line}: a no-break space. Type a plain one.") from None
             mark = error.problem_mark
             raise AssayError(
                 f"{name}:{mark.line + 1 if mark else 1}: {error.problem}. Check the indentation "

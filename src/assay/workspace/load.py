@@ -57,7 +57,9 @@ class Workspace:
 def load(root: Path, studies: list[str] | None = None) -> Workspace:
     """`studies` are files or glob patterns to use instead of those in the config."""
     if not (root / CONFIG).exists():
-        raise AssayError(f"There is no {CONFIG} in {root}. Change folder, or use `assay init`.")
+        above = next((it for it in root.parents if (it / CONFIG).exists()), None)
+        advice = f"Change to {above}." if above else "Write one with `assay init`."
+        raise AssayError(f"There is no {CONFIG} in {root}. {advice}")
     document = Document(root, CONFIG)
     config = document.parse(Config)
     check_config(root, document, config)
