@@ -22,7 +22,7 @@ def gate(summary: Path | None, max_regression: float | None, junit: Path | None)
     Reads the workspace's current results, or a SUMMARY file. Exits with 0 if all pass, 1 for a
     regression, 3 for not enough evidence, and 4 for a broken, stale or empty run.
 
-    Example: assay gate --max-regression 5 --junit assay.xml
+    Example: assay gate --max-regression 5 --junit results/assay.xml
     """
     from assay.errors import AssayError
     from assay.files import write

@@ -1,5 +1,6 @@
 """Progress per study, time left and money spent, in place of Snakemake's job log."""
 
+import re
 import sys
 import threading
 import time
@@ -25,6 +26,8 @@ class Display:
             self.totals[it.cohort.names.study] += it.trials
         self.totals = +self.totals
         self.paid = {it.cohort.names.study for it in forecasts if not it.cohort.scripted}
+        self._offset = 0
+        self._seconds: dict[str, list[float]] = {}  # of each trial so far, by study
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._show, daemon=True)
         self._thread.start()
@@ -56,18 +59,22 @@ class Display:
                         logged[study] = done, time.time()
 
     def _read(self) -> dict[str, tuple[int, str]]:
-        seconds: dict[str, list[float]] = {study: [] for study in self.totals}
-        for line in self.ticks.read_text().split("\n")[:-1]:
-            study, _, took = line.partition(" ")
-            if study in seconds:
-                seconds[study].append(float(took))
-        return {study: (len(it), self._words(study, it)) for study, it in seconds.items()}
+        with self.ticks.open("rb") as file:
+            file.seek(self._offset)
+            *lines, _ = file.read().split(b"\n")
+        for line in lines:
+            self._offset += len(line) + 1
+            # Appends from several hosts can tear a line.
+            if tick := re.fullmatch(rb"([\w.+-]+) (\d+\.\d+)", line):
+                self._seconds.setdefault(tick[1].decode(), []).append(float(tick[2]))
+        took = {study: self._seconds.get(study, []) for study in self.totals}
+        return {study: (len(it), self._words(study, it)) for study, it in took.items()}
 
     def _words(self, study: str, seconds: list[float]) -> str:
-        done = len(seconds)
+        done, recent = len(seconds), seconds[-100:]
         text = f"{done} of {max(done, self.totals[study])} trials"
         if done and (left := self.totals[study] - done) > 0 and not self._ended.is_set():
-            minutes, rest = divmod(round(left * sum(seconds) / done), 60)
+            minutes, rest = divmod(round(left * sum(recent) / len(recent)), 60)
             text += f", about {minutes}:{rest:02d} left"
         if study in self.paid:
             spent = balance(account(self.root, study))

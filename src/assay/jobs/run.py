@@ -90,6 +90,7 @@ class Run:
         if due:
             with plain_errors():
                 check_links(self.root)
+        (self.root / PLAN).unlink(missing_ok=True)  # a killed run's
         if plan:
             (self.root / PLAN).write_bytes(plan)
             self._held.callback((self.root / PLAN).unlink)

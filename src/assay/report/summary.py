@@ -7,6 +7,7 @@ from pathlib import Path
 from assay.errors import AssayError
 from assay.grades.format import Grades
 from assay.inert import plain
+from assay.metrics import ESTIMATES
 from assay.model import Model
 from assay.report import words
 from assay.report.probes import Probe, probe
@@ -16,6 +17,8 @@ from assay.verdicts.comparison import Comparison
 
 class Summary(Model):
     comparisons: list[Comparison]
+    estimates: list[str] = list(ESTIMATES)
+    """The metrics that are o200k estimates, not a provider's counts."""
     studies: list[AcrossCases] = []
     probes: list[Probe] = []
     unverified: list[str] = []
