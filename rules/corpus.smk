@@ -7,8 +7,9 @@ def pin_of(wildcards):
     return named(RUN.workspace.corpus.artifacts, wildcards.artifact)
 
 
-def artifact_lost(wildcards, output):
-    return keys.if_lost(output[0], cached(RUN.root, wildcards.artifact, pin_of(wildcards)).exists())
+def artifact_lost(wildcards):
+    in_cache = cached(RUN.root, wildcards.artifact, pin_of(wildcards)).exists()
+    return keys.if_lost(ARTIFACT.format(**wildcards), in_cache)
 
 
 rule fetch_artifact:

@@ -18,7 +18,7 @@ rule freeze_runtime:
     params:
         server=carried(server_of),
         key=lambda wildcards: named(RUN.keys.runtime, wildcards.server),
-        lost=lambda w, output: keys.if_lost(output[0], RUN.keys.ready[w.server]),
+        lost=lambda w: keys.if_lost(RUNTIME.format(**w), RUN.keys.ready[w.server]),
     script:
         "../scripts/freeze_runtime.py"
 
@@ -33,6 +33,6 @@ rule install_client:
     localrule: True
     params:
         key=lambda wildcards: keys.program(RUN.root, wildcards.cli),
-        lost=lambda w, output: keys.if_lost(output[0], is_installed(RUN.root, w.cli)),
+        lost=lambda w: keys.if_lost(CLIENT.format(**w), is_installed(RUN.root, w.cli)),
     script:
         "../scripts/install_client.py"

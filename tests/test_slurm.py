@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from helpers import ASSAY, Workspace, code, need
@@ -22,6 +23,13 @@ COUNTS = (
     "reply_tokens",
     "catalog_tokens",
 )
+# A block's trials share a parent. From its third, each waits for as long as the flag is there.
+HOLD = """
+log = os.environ['STARTS']
+os.write(os.open(f'{log}.{os.getppid()}', os.O_CREAT | os.O_APPEND | os.O_WRONLY), b'.')
+while os.path.getsize(f'{log}.{os.getppid()}') > 2 and os.path.exists(log + '.flag'):
+    time.sleep(0.05)
+"""
 
 
 def on_cluster(workspace, *command):
@@ -35,28 +43,32 @@ def test_a_study_on_two_nodes_survives_a_cancelled_job_and_equals_a_local_run(tm
     for workspace in (cluster, local):
         workspace.config["block_pairs"], workspace.study["pairs"] = 4, 8
         for arm in workspace.study["arms"].values():
-            arm["plan"].append(code("time.sleep(0.4)", "pause"))
+            arm["plan"].append(code(HOLD, "held"))
         workspace.save()
     command = on_cluster(cluster, ASSAY, "run", "--profile", "slurm")
+    (flag := Path(f"{cluster.log}.flag")).touch()
     run = subprocess.Popen(command)
-    while not cluster.receipts:
+    while len(cluster.starts) < 6:  # both nodes are in mid-block
         assert run.poll() is None
         time.sleep(0.05)
     finished = {file: file.read_bytes() for file in cluster.receipts}
     job = json.loads(next(iter(finished.values())))["origin"]["job"]
     shown = subprocess.check_output(on_cluster(cluster, "scontrol", "show", "job", job), text=True)
     subprocess.run(on_cluster(cluster, "scancel", job), check=True)
+    while subprocess.check_output(on_cluster(cluster, "squeue", "--noheader", "--jobs", job)):
+        time.sleep(0.2)
+    flag.unlink()
     assert "NumCPUs=4" in shown  # the whole node
     assert "TimeLimit=00:12:00" in shown and "MinMemoryNode=2G" in shown
     assert run.wait(300) != 0
-    assert len(cluster.receipts) < 16
+    assert len(cluster.receipts) == 8 + 2
 
     subprocess.run(command, check=True, timeout=600)
     assert all(file.read_bytes() == data for file, data in finished.items())
     receipts = [json.loads(file.read_text()) for file in cluster.receipts]
     assert set(cluster.starts) <= {it["scratch"] for it in receipts}
     assert len(set(cluster.starts)) == len(cluster.starts)
-    assert {it["status"] for it in receipts} <= {"completed", "interrupted"}
+    assert {it["status"] for it in receipts} == {"completed", "interrupted"}
     assert len({(it["pair"], it["origin"]["host"], it["origin"]["job"]) for it in receipts}) == len(
         {it["pair"] for it in receipts}
     )

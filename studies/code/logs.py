@@ -9,4 +9,5 @@ def write_log(size: int, path: Path) -> None:
     path.write_bytes("".join(lines).encode()[:size])
 
 
-write_1kb, write_100kb, write_2mb = (partial(write_log, size) for size in (10**3, 10**5, 2 * 10**6))
+# Escaped line endings add 4% in a result, so the second gives one of just under 100,000 characters.
+write_1kb, write_100kb, write_2mb = (partial(write_log, size) for size in (1000, 96_000, 2_000_000))
