@@ -1,5 +1,7 @@
 """The workspace, the paths of all targets, and the functions that lead from one to the next."""
 
+import traceback
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -44,10 +46,14 @@ def carried(find):
 def script_in_process(job):
     """As `script:` with the rule's own script, but with no new Python to start and fill."""
     path = Path(workflow.basedir, "scripts", f"{job['rule']}.py")
-    try:
-        exec(compile(path.read_text(), path, "exec"), {"snakemake": SimpleNamespace(**job)})
-    except SystemExit:
-        raise WorkflowError(f"Error in rule {job['rule']}: see {job['log']}") from None
+    code = compile(path.read_text(), path, "exec")
+    # A thread of its own, because this one runs an event loop, and a user's oracle may want one.
+    with ThreadPoolExecutor(1) as thread:
+        error = thread.submit(exec, code, {"snakemake": SimpleNamespace(**job)}).exception()
+    if error and not isinstance(error, SystemExit):  # our own bug: the script said nothing
+        traceback.print_exception(error)
+    if error:
+        raise WorkflowError(f"Error in rule {job['rule']}: see {job['log']}")
 
 
 def artifact_of(cohort):

@@ -24,5 +24,5 @@ rule fetch_artifact:
         pin=carried(pin_of),
         key=lambda wildcards: keys.artifact(pin_of(wildcards)),
         lost=artifact_lost,
-    run:
-        script_in_process(locals())
+    script:
+        "../scripts/fetch_artifact.py"

@@ -16,7 +16,9 @@ def snapshot(root):
 def test_nothing_that_is_not_measured_starts_a_trial(workspace):
     root = workspace.root
     workspace.pin(b"x" * 2_000_000)  # Snakemake goes by mtime past 1 MB
-    (root / "oracle.py").write_text("def facts(path, params):\n    return {'total': 50}\n")
+    (root / "oracle.py").write_text(
+        "import asyncio\ndef facts(*_):\n    return asyncio.run(asyncio.sleep(0, {'total': 50}))\n"
+    )
     workspace.study["cases"][0] |= {"expect": {}, "oracle": {"python": "oracle.py:facts"}}
     assert workspace.save().run() == 10
     assert "one is cheaper than all" in workspace.last.stdout
