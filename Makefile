@@ -18,7 +18,7 @@ studies: install
 calibration: install
 	$(IN_VENV) python benchmarks/calibration.py
 
-benchmark: install
+benchmark: .venv/installed-test
 	$(IN_VENV) python benchmarks/speed.py
 
 local-model: .venv/installed-local-model
