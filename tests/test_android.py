@@ -353,9 +353,9 @@ def test_both_arms_are_correct(study):
     ("change", "failed"),
     [
         (lambda answer, _: None, set()),
-        (lambda answer, _: answer["matches"].pop(0), {"facts"}),
-        (lambda answer, _: answer["matches"].reverse(), {"facts"}),
-        (lambda answer, _: answer["on_create"][0].update(overload_index=1), {"facts"}),
+        (lambda answer, _: answer["matches"].pop(0), {"facts", "citations"}),
+        (lambda answer, _: answer["matches"].reverse(), {"facts", "citations"}),
+        (lambda answer, _: answer["on_create"][0].update(overload_index=1), {"facts", "citations"}),
         (lambda answer, _: answer["on_create"][0].update(descriptor="()V"), {"facts", "citations"}),
         (lambda answer, _: answer.update(version_code=19), {"facts", "citations"}),
         (lambda answer, _: answer["citations"].append("ev_unknown"), {"citations"}),

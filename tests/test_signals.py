@@ -398,7 +398,10 @@ def test_cited_pages_combine_in_sample_order_unless_they_conflict():
         subject, result = {"sha256": sha256}, {"lines": [line]}
         return {"operation": "decode_signal_recording", "subject": subject, "result": result}
 
-    support, first, second = SIGNALS["uart_support"], "10-90 uart-1: 41", "110-190 uart-1: 42"
+    def support(pages):
+        return SIGNALS["uart_support"](pages, {})
+
+    first, second = "10-90 uart-1: 41", "110-190 uart-1: 42"
     assert support([page(second), page(first), page(second)])["values"] == [0x41, 0x42]
     for other in ("10-90 uart-1: 43", "20-100 uart-1: 41"):
         assert "conflict" in support([page(first), page(other)])

@@ -117,6 +117,11 @@ def test_a_limit_that_cannot_be_enforced_is_announced_first(workspace):
     assert "cannot enforce limits.memory_bytes" in workspace.last.stderr
 
 
+def test_a_cgroup_that_cannot_be_used_is_announced_first(workspace, tmp_path):
+    workspace.save().run("prepare", env={cgroups.SETTING: str(tmp_path)})
+    assert f"{tmp_path}, where no v2 cgroup can be made" in workspace.last.stderr
+
+
 def test_no_pair_starts_on_an_unfit_host(workspace):
     comparison = workspace.judge(limits={"min_free_bytes": "900 TiB", "wait_seconds": 0})
     assert "less than limits.min_free_bytes" in comparison.stopped

@@ -125,9 +125,8 @@ class Table:
         shown: dict[str, Row] = {}
         for row in self.rows:
             for column in columns:
-                if ("," in row[column] or "." in row[column]) and len(
-                    readings := _readings(row[column])
-                ) == 1:
+                marked = "," in row[column] or "." in row[column]
+                if marked and len(readings := _readings(row[column])) == 1:
                     shown.setdefault(next(iter(readings)), row)
         if len(shown) > 1 and strict:
             first, second = sorted(row.line for row in shown.values())

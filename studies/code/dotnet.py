@@ -2,10 +2,12 @@
 
 from typing import Any
 
+Json = dict[str, Any]
+
 INSPECT, BOUNDARIES = "inspect_managed_artifact", "inspect_managed_native_boundaries"
 
 
-def supported(cited: list[dict[str, Any]]) -> dict[str, Any] | str:
+def supported(cited: list[Json], params: Json) -> Json | str:
     """Each claim is tied to its own field: `false` or `[]` could occur anywhere."""
     evidence = {data["operation"]: data for data in cited if "operation" in data}
     for operation in sorted({INSPECT, BOUNDARIES} - evidence.keys()):

@@ -27,11 +27,11 @@ def intervals(claimed: Any, facts: Json, params: Json) -> str | None:
     return None
 
 
-def uart_support(cited: list[Any]) -> Json | str:
+def uart_support(cited: list[Any], params: Json) -> Json | str:
     return _observed(cited, UART_DATA)
 
 
-def i2c_support(cited: list[Any]) -> Json | str:
+def i2c_support(cited: list[Any], params: Json) -> Json | str:
     found = _observed(cited, I2C_DATA)
     if isinstance(found, str):
         return found

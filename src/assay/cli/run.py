@@ -19,14 +19,7 @@ def run(verbose: bool, arguments: tuple[str, ...]) -> None:
     Example: assay run --config studies=studies/example.yaml
     """
     os.environ[PROGRESS] = "" if verbose else "1"
-    snakemake = [
-        sys.executable,
-        "-P",
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(WORKFLOW / "Snakefile"),
-    ]
+    snakemake = [sys.executable, "-P", "-m", "snakemake", "--snakefile", f"{WORKFLOW}/Snakefile"]
     os.execv(sys.executable, [*snakemake, *map(_with_profile, ("", *arguments), arguments)])
 
 

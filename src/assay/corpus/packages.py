@@ -20,14 +20,9 @@ def extract(root: Path, pin: Artifact, target: Path, cap: int) -> None:
         if pin.npm:
             npm(root, "pack", "--ignore-scripts", "--pack-destination", folder, pin.npm)
         else:
-            flags = [
-                "--no-deps",
-                "--only-binary=:all:",
-                "--ignore-requires-python",
-                "--dest",
-                folder,
-            ]
-            run([sys.executable, "-m", "pip", "download", *flags, str(pin.pypi)], cwd=root)
+            flags = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python"]
+            pip = [sys.executable, "-m", "pip", "download", *flags]
+            run([*pip, "--dest", folder, str(pin.pypi)], cwd=root)
         [archive] = Path(folder).iterdir()
         member = str(pin.member)
         if pin.npm:

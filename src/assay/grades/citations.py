@@ -30,7 +30,8 @@ def bad_citation(
     cited = [reply for reply in good if any(_in_reply(each, reply) for each in ids)]
     supported: Json = {}
     if rules.python:
-        supported = functions.call(cohort.root, rules.python, [reply.data for reply in cited])
+        data = [reply.data for reply in cited]
+        supported = functions.call(cohort.root, rules.python, data, cohort.case.params)
         if isinstance(supported, str):
             return supported
     for name, claim in claims_in(cohort, answer).items():

@@ -28,6 +28,7 @@ from assay.templates import render_text
 from assay.workspace.cohort import Cohort
 
 MAX_WARNINGS = 20
+AS_RECORDED = {"pair", "arm", "position", "status", "detail", "counted", "contended", "masked"}
 Graded = tuple[GradedTrial, Reading]
 
 
@@ -55,13 +56,12 @@ class Grader:
         for baseline, candidate in whole:
             self._check_agreement(baseline, candidate)
         graded = [each for pair in pairs.values() for each in pair.values()]
+        question = render_text(self.cohort.study.question, self.cohort.context(SCRATCH))
         return Grades(
             **self.cohort.names.model_dump(),
             cohort=ledger.cohort,
             folder=ledger.folder,
-            question=render_text(self.cohort.study.question, self.cohort.context(SCRATCH)).replace(
-                f"{SCRATCH}/work/", ""
-            ),
+            question=question.replace(f"{SCRATCH}/work/", ""),
             versions=versions.of_runtimes(self.cohort.root / ledger.folder)
             | {name: ", ".join(sorted(it)) for name, it in self._versions.items()},
             trials=sorted((trial for trial, _ in graded), key=lambda it: (it.pair, it.position)),
@@ -86,18 +86,7 @@ class Grader:
             name: getattr(receipt.resources, name, None) for name in ("cpu_seconds", "peak_bytes")
         }
         trial = GradedTrial(
-            **receipt.model_dump(
-                include={
-                    "pair",
-                    "arm",
-                    "position",
-                    "status",
-                    "detail",
-                    "counted",
-                    "contended",
-                    "masked",
-                }
-            ),
+            **receipt.model_dump(include=AS_RECORDED),
             host=receipt.origin.host,
             correct=False if "failed" in results else None if "ungraded" in results else True,
             grades=reading.grades | {"resources": grade_resources(receipt, cohort.limits)},

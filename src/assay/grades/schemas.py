@@ -31,11 +31,14 @@ def schema_problems(tools: list[Json], calls: list[Exchange]) -> Iterator[str]:
             yield f"{call.tool} does not advertise {unknown}, so {INACTIVE}"
         if problem := _violation(schema, call.args):
             yield f"the arguments of {call.tool} break its input schema ({problem}), so {INACTIVE}"
-        if reply and not reply.error and (output := tool.get("outputSchema")):
-            problem = _violation(output, reply.structured)
-            yield from (
-                [f"a result of {call.tool} breaks its output schema ({problem})"] if problem else ()
-            )
+        output = tool.get("outputSchema")
+        if (
+            output
+            and reply
+            and not reply.error
+            and (problem := _violation(output, reply.structured))
+        ):
+            yield f"a result of {call.tool} breaks its output schema ({problem})"
 
 
 def _near(name: str, known: Iterable[str]) -> str:

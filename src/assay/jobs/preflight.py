@@ -1,9 +1,12 @@
 """What a user should hear before any trial starts."""
 
 import json
+import os
 from collections.abc import Collection, Iterator
 
 from assay.clients.prompt import leaks
+from assay.supervisor.cgroups import SETTING, V2
+from assay.supervisor.supervisor import probe
 from assay.workspace.cohort import Cohort
 
 
@@ -11,9 +14,11 @@ def warnings(cohorts: Collection[Cohort]) -> Iterator[str]:
     for cohort in cohorts:
         for leak in () if cohort.scripted else leaks(cohort, cohort.case.expect):
             yield f"{cohort.names.study}/{cohort.names.case}: {leak}"
+    if (named := os.environ.get(SETTING) or "none") != "none":
+        method, _ = probe({})
+        if method != V2.method:
+            yield f"{SETTING} names {named}, where no v2 cgroup can be made. Using {method}."
     for limits in sorted({json.dumps(it.limits.guard()) for it in cohorts} - {"{}"}):
-        from assay.supervisor.supervisor import probe
-
         method, unenforced = probe(json.loads(limits))
         if unenforced:
             names = ", ".join(f"limits.{name}" for name in unenforced)

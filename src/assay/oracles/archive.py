@@ -44,9 +44,9 @@ class Archive:
         roomier.file_size += 1  # zipfile would silently cut a member that is longer than it says
         try:
             with self._zip.open(roomier) as stream:
-                while (chunk := stream.read(CHUNK)) and (
-                    size := size + len(chunk)
-                ) <= member.file_size:
+                while chunk := stream.read(CHUNK):
+                    if (size := size + len(chunk)) > member.file_size:
+                        break
                     yield chunk
         except (*BROKEN, OSError) as error:
             self.refuse(f"{member.filename} is damaged ({error})")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from assay.verdicts.comparison import Arm
+from assay.verdicts.comparison import ArmFigures
 
 LADDER = (1e-6, 1e-4, 1e-3, 0.01, 0.1, 0.25, 0.5, 0.8, 0.9, 1.1, 1.25, 1.5, 2, 4, 10, 100, 1e3, 1e4)
 MIN_GAP = 17  # between two labels, so that they stay apart on a phone
@@ -37,7 +37,7 @@ class RatioAxis:
         return ticks
 
 
-def token_parts(arm: Arm) -> dict[str, float]:
+def token_parts(arm: ArmFigures) -> dict[str, float]:
     """At the model boundary if it was measured, and otherwise at the server."""
     parts = PARTS if "context_tokens" in arm.medians else SDK_PARTS
     return {label: arm.medians[metric] for metric, label in parts.items() if metric in arm.medians}

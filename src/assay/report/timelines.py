@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from assay.grades.format import GradedTrial, Grades, TimedCall
+from assay.grades.format import GradedTrial, Grades
 from assay.model import Json
 from assay.report import words
 
@@ -36,19 +36,11 @@ class Timelines:
     def _detail(self, trial: GradedTrial) -> Json:
         grades = [[name, it.result, it.reason] for name, it in trial.grades.items()]
         said = iter(trial.submitted)
-        calls = [
-            [
-                self._share(
-                    _call(
-                        call,
-                        words.submission(next(said)) if call.answered and trial.submitted else "",
-                    )
-                ),
-                call.at,
-                call.seconds,
-            ]
-            for call in trial.timeline
-        ]
+        calls = []
+        for call in trial.timeline:
+            submitted = words.submission(next(said)) if call.answered and trial.submitted else ""
+            shown = call.model_dump(exclude={"at", "seconds"}) | {"submitted": submitted}
+            calls.append([self._share(shown), call.at, call.seconds])
         more = int(trial.metrics.get("calls") or 0) - len(calls)
         outcome = [trial.status, trial.detail, trial.position, grades, more]
         detail = {"outcome": self._share(outcome), "calls": calls}
@@ -61,7 +53,3 @@ class Timelines:
             self._shared[text] = len(self._shared)
             self._bytes += len(text) + 5 * sum(map(text.count, "<>&'"))  # as it will be escaped
         return self._shared[text]
-
-
-def _call(call: TimedCall, submitted: str) -> Json:
-    return call.model_dump(exclude={"at", "seconds"}) | {"submitted": submitted}

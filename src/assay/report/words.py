@@ -5,7 +5,7 @@ from itertools import islice
 
 from assay.grades.format import Submitted
 from assay.verdicts.across import AcrossCases
-from assay.verdicts.comparison import Arm, Comparison
+from assay.verdicts.comparison import ArmFigures, Comparison
 from assay.workspace.cohort import Names
 
 RELATIONS = {
@@ -86,7 +86,7 @@ def points(share: float) -> str:
     return f"{100 * share:.0f} points" if abs(share) >= 0.1 else f"{100 * share:.1f} points"
 
 
-def per_correct(arm: Arm) -> str:
+def per_correct(arm: ArmFigures) -> str:
     if arm.per_correct is None:
         return "unknown" if arm.correct else "no correct answer"
     return ("at least " if arm.lower_bound else "") + number(arm.per_correct)

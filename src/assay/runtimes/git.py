@@ -13,6 +13,10 @@ from assay.runtimes.table import ASSAYS_OWN, BESIDE_SOURCES
 from assay.workspace.config import Install
 
 
+def _git(folder: Path, *arguments: str | Path) -> str:
+    return run(["git", "-C", folder, *arguments])
+
+
 def _remote(install: Install) -> bool:
     return "://" in str(install.git) or str(install.git).startswith("git@")
 
@@ -20,7 +24,7 @@ def _remote(install: Install) -> bool:
 def _top(root: Path, install: Install) -> Path:
     try:
         folder = root / os.path.expanduser(str(install.git))
-        return Path(run(["git", "-C", folder, "rev-parse", "--show-toplevel"]).rstrip("\n"))
+        return Path(_git(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
     except AssayError as error:
         raise AssayError(f"config.yaml: '{install.git}' is not a git repository: {error}") from None
 
@@ -32,36 +36,35 @@ def commit_of(root: Path, install: Install) -> str | None:
             raise AssayError("config.yaml: a remote repository has no working tree. Give a 'rev'.")
         return None
     if _remote(install):
-        names = [f"refs/tags/{rev}^{{}}", f"refs/tags/{rev}", f"refs/heads/{rev}", rev]
-        listed = "" if len(rev) == 40 else run(["git", "ls-remote", "--", str(install.git), *names])
-        found = {ref: commit for commit, ref in map(str.split, listed.splitlines())}
-        commit = next(
-            (found[name] for name in names if name in found), rev if len(rev) == 40 else None
-        )
-    else:
-        ask = ["git", "-C", str(_top(root, install)), "rev-parse", "--verify", "--end-of-options"]
-        try:
-            commit = run([*ask, f"{rev}^{{commit}}"]).strip()
-        except AssayError:
-            commit = None
-    if commit is None:
-        branches = [
-            "git",
-            "-C",
-            str(root / os.path.expanduser(str(install.git))),
-            "branch",
-            "--all",
-            "--format=%(refname:short)",
-        ]
-        hint = "Check its name." if _remote(install) else suggest(rev, run(branches).split())[:300]
-        raise AssayError(f"config.yaml: the repository has no revision '{rev}'. {hint}")
-    return commit
+        return _remote_commit(str(install.git), rev)
+    top = _top(root, install)
+    try:
+        return _git(top, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}").strip()
+    except AssayError:
+        branches = _git(top, "branch", "--all", "--format=%(refname:short)").split()
+        raise _no_revision(rev, suggest(rev, branches)[:300]) from None
+
+
+def _remote_commit(url: str, rev: str) -> str:
+    if len(rev) == 40:
+        return rev
+    names = [f"refs/tags/{rev}^{{}}", f"refs/tags/{rev}", f"refs/heads/{rev}", rev]
+    listed = run(["git", "ls-remote", "--", url, *names])
+    found = {ref: commit for commit, ref in map(str.split, listed.splitlines())}
+    for name in names:
+        if name in found:
+            return found[name]
+    raise _no_revision(rev, "Check its name.")
+
+
+def _no_revision(rev: str, hint: str) -> AssayError:
+    return AssayError(f"config.yaml: the repository has no revision '{rev}'. {hint}")
 
 
 def working_files(root: Path, install: Install) -> tuple[Path, list[Path]]:
     """The repository's top, and the files that `git add -A` would commit, but for Assay's own."""
     top = _top(root, install)
-    listed = run(["git", "-C", top, "ls-files", "-z", "--cached", "--others", "--exclude-standard"])
+    listed = _git(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     files = (
         top / name for name in listed.split("\0") if BESIDE_SOURCES.isdisjoint(Path(name).parts)
     )
@@ -75,23 +78,12 @@ def check_out(target: Path, root: Path, install: Install, commit: str | None) ->
         return copy_files(files, top, target)
     source = str(install.git) if _remote(install) else str(_top(root, install))
     run(["git", "init", "--quiet", target])
-    run(["git", "-C", target, "fetch", "--quiet", "--depth=1", "--", source, commit])
-    run(["git", "-C", target, "checkout", "--quiet", commit])
+    _git(target, "fetch", "--quiet", "--depth=1", "--", source, commit)
+    _git(target, "checkout", "--quiet", commit)
     # A commit that only edits a study is no new runtime.
     if not _remote(install) and root.resolve().is_relative_to(source):
-        inside = root.resolve().relative_to(source)
-        run(
-            [
-                "git",
-                "-C",
-                target,
-                "rm",
-                "-rq",
-                "--ignore-unmatch",
-                "--",
-                *(inside / it for it in ASSAYS_OWN),
-            ]
-        )
+        own = (root.resolve().relative_to(source) / it for it in ASSAYS_OWN)
+        _git(target, "rm", "-rq", "--ignore-unmatch", "--", *own)
     return None
 
 

@@ -67,12 +67,9 @@ def source_table(root: Path, patterns: Iterable[str]) -> dict[str, str]:
     table: dict[str, str] = {}
     for pattern in patterns:
         # A source beside the workspace, such as ../server, moves with it.
-        files = sorted(source_files(root, [pattern]))
-        absolute = os.path.isabs(pattern)
-        for file in files:
-            table[_name(root, file) if absolute else os.path.relpath(file, root)] = digest_file(
-                file
-            )
+        for file in sorted(source_files(root, [pattern])):
+            name = _name(root, file) if os.path.isabs(pattern) else os.path.relpath(file, root)
+            table[name] = digest_file(file)
     return table
 
 

@@ -72,10 +72,8 @@ class Supervisor:
 
     async def begin(self, scratch: str, limits: Json) -> list[str]:
         """Returns the limits that cannot be enforced here."""
-        unenforced: list[str] = (await self._ask("begin", scratch=scratch, limits=limits))[
-            "unenforced"
-        ]
-        return unenforced
+        reply = await self._ask("begin", scratch=scratch, limits=limits)
+        return list(reply["unenforced"])
 
     async def spawn(self, launch: Launch) -> Process:
         (reads, stdin), (stdout, writes), (stderr, logs) = os.pipe(), os.pipe(), os.pipe()

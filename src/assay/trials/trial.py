@@ -94,18 +94,21 @@ class Trial:
         recorder = Recorder(journal, outcome, cohort.limits.max_reply_bytes)
         stderr = Tail("stderr", journal, secrets, outcome)
         async with anyio.create_task_group() as readers:
-            parts = (
-                context,
-                launch,
-                supervisor,
-                secrets,
-                journal,
-                outcome,
-                recorder,
-                stderr,
-                readers,
+            bench = Bench(
+                cohort=cohort,
+                arm_name=self.arm,
+                scratch=scratch,
+                context=context,
+                launch=launch,
+                supervisor=supervisor,
+                secrets=secrets,
+                journal=journal,
+                outcome=outcome,
+                recorder=recorder,
+                stderr=stderr,
+                readers=readers,
             )
-            driver = self._driver(bench := Bench(cohort, self.arm, scratch, *parts))
+            driver = self._driver(bench)
             with outcome.task:
                 await driver.drive()
             if outcome.task.cancelled_caught:

@@ -14,7 +14,7 @@ from assay.verdicts.rule import Evidence, Rule, Total, Verdict
 from assay.workspace.cohort import Cohort, Names
 
 
-class Arm(Model):
+class ArmFigures(Model):
     trials: int
     correct: int
     ungraded: int
@@ -67,8 +67,8 @@ class Comparison(Names):
     other_way: list[str]
     by_host: dict[str, float]
     outlook: Outlook | None
-    baseline_arm: Arm
-    candidate_arm: Arm
+    baseline_arm: ArmFigures
+    candidate_arm: ArmFigures
     excluded: list[Excluded]
     cohort: str | None = None
     stopped: str | None = None
@@ -76,7 +76,7 @@ class Comparison(Names):
     warnings: list[str] = []
 
     @property
-    def both_arms(self) -> list[tuple[str, Arm]]:
+    def both_arms(self) -> list[tuple[str, ArmFigures]]:
         return [(self.baseline, self.baseline_arm), (self.candidate, self.candidate_arm)]
 
 
@@ -151,13 +151,13 @@ def compare_cohort(cohort: Cohort, grades: Grades) -> Comparison:
     return comparison
 
 
-def _arm(results: Sequence[Result], total: Total) -> Arm:
+def _arm(results: Sequence[Result], total: Total) -> ArmFigures:
     known: dict[str, list[float]] = {}
     for result in results:
         for metric, value in result.metrics.items():
             if value is not None:
                 known.setdefault(metric, []).append(value)
-    return Arm(
+    return ArmFigures(
         trials=total.trials,
         correct=total.correct,
         ungraded=total.ungraded,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,25 +30,24 @@ def read_cases(root: Path, name: str) -> dict[int, Json]:
     for column, heading in table.headings.items():
         if column not in FIELDS and (parts := COLUMN.fullmatch(heading)):
             group, key, kind = (parts[1] or "params").lower(), parts[2], (parts[3] or "").lower()
-            numbers = table.numbers(column, whole=None) if kind == "number" else []
-            for index, row in enumerate(table.rows):
+            for row, value in zip(table.rows, _values(table, column, kind), strict=True):
                 if row[column]:
-                    value = (
-                        numbers[index]
-                        if numbers
-                        else row[column]
-                        if kind
-                        else _typed(table, row, column)
-                    )
                     cases[row.line].setdefault(group, {})[key] = value
     return cases
+
+
+def _values(table: Table, column: str, kind: str) -> Sequence[Any]:
+    if kind == "number":
+        return table.numbers(column, whole=None)
+    return [row[column] if kind == "text" else _typed(table, row, column) for row in table.rows]
 
 
 def _typed(table: Table, row: Row, column: str) -> Any:
     """As in a study file, and with JSON for lists and objects."""
     cell, heading = row[column], table.headings[column]
     value = plain_value(cell)
-    marks = "," if table.delimiter == "," else ",." if re.search(r"\.\d{3}$", cell) else ","
+    # Where commas do not part cells, a dot before three digits may group thousands.
+    marks = ",." if table.delimiter != "," and re.search(r"\.\d{3}$", cell) else ","
     if isinstance(value, Ambiguous) or re.fullmatch(rf"-?\d[\d.]*([{marks}]\d+)+(\.\d+)?", cell):
         table.fail(
             row.line,

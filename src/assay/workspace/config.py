@@ -10,7 +10,7 @@ from assay.secrets import REFERENCE, SECRET_NAME
 from assay.workspace.fields import Name, Size, Url, matching
 
 Package = Annotated[str, matching(r"[^-].*", "a package's name does not start with a dash")]
-
+ServerUrl = Annotated[str, matching(r"(https?://|\$\{).+", "it is not a URL", quote=False)]
 
 GUARD = ("cpus", "memory_bytes", "stop_bytes", "swap", "tasks")
 HOST_CHECKS = ("min_free_bytes", "max_load", "wait_seconds")  # they change no measurement
@@ -53,9 +53,7 @@ class Server(Model):
     """Variables beyond the short allowlist. `${NAME}` reads a secret from your environment."""
     cwd: str | None = None
     """The folder to start it in. By default, the trial's scratch folder."""
-    url: Annotated[str, matching(r"(https?://|\$\{).+", "it is not a URL", quote=False)] | None = (
-        None
-    )
+    url: ServerUrl | None = None
     """For Streamable HTTP. With a `command`, give both the free port as `{{ port }}`."""
     headers: dict[str, str] = {}
     """HTTP headers. `${NAME}` reads a secret from your environment."""

@@ -24,8 +24,8 @@ class Citations(Model):
     authentic: Function | None = None
     """A `file.py:function`, given a reply's data. If false, the reply supports nothing."""
     python: Function | None = None
-    """A `file.py:function`, given the cited replies' data. It returns the claims that they
-    support, or a sentence that says why they support none."""
+    """A `file.py:function`, given the cited replies' data and `params`. It returns the claims
+    that they support, or a sentence that says why they support none."""
 
 
 class Compare(Model):

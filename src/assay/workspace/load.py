@@ -39,9 +39,8 @@ class Workspace:
             Cohort(
                 self.root,
                 Names(study=name, case=case.name, driver=driver, baseline=baseline, candidate=arm),
-                study.model_copy(
-                    update={"cases": [case]}
-                ),  # jobs carry their cohort: keep it small
+                # Jobs carry their cohort, so it is kept small.
+                study.model_copy(update={"cases": [case]}),
                 case,
                 self.corpus.artifacts[case.artifact] if case.artifact else None,
                 {each: self.config.servers[study.arms[each].server] for each in (baseline, arm)},

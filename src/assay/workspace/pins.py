@@ -21,7 +21,7 @@ class Artifact(Model):
     git_blob: GitId | None = None
     """Its git blob id, which is enough as a pin."""
     bytes: NonNegativeInt | None = None
-    """Its size. A download stops as soon as it passes this."""
+    """Its size, which also caps a download."""
     licence: str | None = None
     """The terms under which it may be used."""
     note: str | None = None
