@@ -1,5 +1,6 @@
 """Runs that are killed, crowded, starved of disk or damaged, through real Snakemake."""
 
+import json
 import os
 import subprocess
 import sys
@@ -20,11 +21,13 @@ def test_once_a_server_can_start_its_pairs_are_replaced(workspace):
     }
     assert workspace.save().run() == 1
     assert (workspace.last.stdout + workspace.last.stderr).count("has never started") == 1
+    [failed] = workspace.receipts  # of whichever block Snakemake started first
+    pair = json.loads(failed.read_text())["pair"]
     flag.unlink()
     assert workspace.run() == 10
     [comparison] = workspace.comparisons
     assert (comparison["verdict"], comparison["pairs"]) == ("cheaper", 5)
-    assert "Pair 1 was replaced" in (workspace.root / "results/report.md").read_text()
+    assert f"Pair {pair} was replaced" in (workspace.root / "results/report.md").read_text()
 
 
 def test_two_runs_never_share_a_pair(workspace):
