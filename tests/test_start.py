@@ -32,7 +32,7 @@ VS_CODE = """\ufeff{
   "servers": {
     "my files": {"type": "stdio", "command": "npx", "args": ["-y", "@scope/files@1.2.3", "/data"],
       "env": {"API_KEY": "planted", "MODE": "fast",
-        "DB": "postgres://me:planted@db/x", "ASKED": "${input:the-key}"}},
+        "DB": "postgres://me:planted@db/x", "ASKED": "${input:the-key}", "UNSET": null}},
     "local": {"command": "node",
       "args": ["${workspaceFolder}/index.js", "--token", "planted", "--password=planted",
       "ghp_planted", "Authorization: Bearer planted", "--port", 8080]},
@@ -69,6 +69,25 @@ def test_init_takes_servers_and_no_secret(tmp_path):
         {"Authorization": "Bearer ${FAR_AUTHORIZATION}"},
     )
     assert "FAR_AUTHORIZATION" in said
+
+
+@pytest.mark.parametrize("command", [None, ""])
+def test_init_refuses_a_server_with_no_command(tmp_path, command):
+    (tmp_path / "mcp.json").write_text(json.dumps({"servers": {"a": {"command": command}}}))
+    said = assay("init", "--from", "mcp.json", cwd=tmp_path, code=1).stderr
+    assert "'a' needs a command or a url" in said
+
+
+def test_a_corpus_with_json_escapes(workspace):
+    note = "\N{MICROSCOPE} and \\ud83d\\udd2c"
+    workspace.corpus["a"] = {
+        "path": "a",
+        "bytes": 0,
+        "sha256": "a" * 64,
+        "licence": "MIT",
+        "note": note,
+    }
+    assert load(workspace.save().root).corpus.artifacts["a"].note == note
 
 
 def test_catalog_and_its_difference(workspace):
@@ -145,12 +164,20 @@ def cases_from(workspace, name, text):
             .replace("2.5", "2,5")
             .replace("1000", "1.000"),
         ),
+        ("cases.csv", CSV.replace("expect.total:number", "EXPECT.TOTAL:NUMBER")),
         ("cases.jsonl", "\ufeff" + "\r\n\r\n".join(map(json.dumps, CASES))),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_cases_from_a_file(workspace, name, text):
     assert cases_from(workspace, name, text) == CASES
+
+
+def test_a_heading_takes_the_letter_case_of_the_study(workspace):
+    workspace.study["question"] = "How many since {{ params.sinceDay }}?"
+    assert cases_from(workspace, "c.csv", "NAME,SINCEDAY,EXPECT.TOTAL\ntotal,2026-03-14,5\n") == [
+        {"name": "total", "params": {"sinceDay": "2026-03-14"}, "expect": {"total": 5}}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -161,8 +188,13 @@ def test_cases_from_a_file(workspace, name, text):
         ("c.csv", CSV.replace("b,", "a,"), "c.csv:3: .* used twice"),
         ("c.jsonl", '\n{"name": "a", "expcet": 1}', "c.jsonl:2: .*Did you mean 'expect'"),
         ("c.jsonl", '{"name": "a", "name": "b"}', "c.jsonl:1: a key is repeated"),
+        ("c.csv", CSV + "Total,,,,1002.5\n", "c.csv, row 4: .* a row of totals"),
+        *(
+            ("c.csv", f"name,expect.total\na,{cell}\n", "c.csv, row 2: .* a spreadsheet may have")
+            for cell in ("3/14/26", "14.03.2026", "2026/03/14", "14-Mar-26", "#DIV/0!", "#N/A")
+        ),
     ],
-    ids=range(5),
+    ids=range(12),
 )
 def test_a_bad_case_names_its_row(workspace, name, text, words):
     with pytest.raises(AssayError, match=words):

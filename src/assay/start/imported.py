@@ -77,6 +77,8 @@ class Importer:
                 {"headers": headers} if headers else {}
             )
         command, *args = map(self._text, [entry["command"], *(entry.get("args") or [])])
+        if not entry["command"]:
+            raise KeyError("command")
         server: Json = {"command": command}
         # These launchers would download again in each trial, and hide the version.
         if (
@@ -91,7 +93,9 @@ class Importer:
             self._argument(name, *pair) for pair in zip(["", *args], args, strict=False)
         ]
         server["env"] = {
-            key: self._variable(key, self._text(it)) for key, it in (entry.get("env") or {}).items()
+            key: self._variable(key, self._text(it))
+            for key, it in (entry.get("env") or {}).items()
+            if it is not None  # VS Code's way to unset one
         }
         server["cwd"] = entry.get("cwd") and self._text(entry["cwd"])
         return {key: value for key, value in server.items() if value}

@@ -9,21 +9,35 @@ from typing import Any
 from assay.errors import AssayError
 from assay.model import Json
 from assay.tables import Row, Table
+from assay.templates import strings
 from assay.workspace.document import MAX_BYTES, Ambiguous, plain_value
+from assay.workspace.study import Study
 
 FIELDS = ("name", "artifact", "refusal")
 COLUMN = re.compile(
     r"(?:(expect|params)\s*\.\s*)?(.+?)(?:\s*:\s*(text|number))?", re.IGNORECASE | re.DOTALL
 )
+# What a spreadsheet puts in a cell, in place of what was typed.
+RESPELT_DATE = re.compile(
+    r"\d\d?[.-]\d\d?[.-]\d{4}|\d{1,4}/\d\d?/\d{1,4}|\d\d?[ -][A-Z][a-z]{2}[ -]\d{2,4}"
+)
+FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+TOTALS = ("total", "totals", "sum")
+
+
+def is_table(name: str) -> bool:
+    return not name.lower().endswith((".jsonl", ".ndjson"))
 
 
 def read_cases(root: Path, name: str) -> dict[int, Json]:
     """By line."""
     if (root / name).stat().st_size > MAX_BYTES:
         raise AssayError(f"{name}: the file is over {MAX_BYTES >> 20} MiB. Split it.")
-    if name.lower().endswith((".jsonl", ".ndjson")):
+    if not is_table(name):
         return _from_lines(root / name, name)
     table = Table(root / name, ["name"], name)
+    if len(table.rows) > 1 and (last := table.rows[-1])["name"].casefold() in TOTALS:
+        table.fail(last.line, "this looks like a row of totals. Remove it, or rename the case.")
     cases: dict[int, Json] = {
         row.line: {it: row[it] for it in FIELDS if row[it]} for row in table.rows
     }
@@ -34,6 +48,23 @@ def read_cases(root: Path, name: str) -> dict[int, Json]:
                 if row[column]:
                     cases[row.line].setdefault(group, {})[key] = value
     return cases
+
+
+def respell(study: Study) -> None:
+    """Give the names from a table's headings the letter case that the study uses."""
+    text = " ".join(it for _, it in strings(study.model_dump(exclude={"cases"})))
+    params, facts = (set(re.findall(rf"\b{it}\.(\w+)", text)) for it in ("params", "facts"))
+    facts.update(*(arm.answer for arm in study.arms.values() if isinstance(arm.answer, dict)))
+    for case in study.cases:
+        case.params, case.expect = _spelt(case.params, params), _spelt(case.expect, facts)
+
+
+def _spelt(values: Json, used: set[str]) -> Json:
+    spellings = {it.casefold(): it for it in sorted(used)}
+    return {
+        key if key in used else spellings.get(key.casefold(), key): value
+        for key, value in values.items()
+    }
 
 
 def _values(table: Table, column: str, kind: str) -> Sequence[Any]:
@@ -53,6 +84,12 @@ def _typed(table: Table, row: Row, column: str) -> Any:
             row.line,
             f"{heading} is {cell}, which could be read in two ways. "
             f"Head the column '{heading}:text' or '{heading}:number'.",
+        )
+    if RESPELT_DATE.fullmatch(cell) or FORMULA_ERROR.fullmatch(cell):
+        table.fail(
+            row.line,
+            f"{heading} is {cell}, which a spreadsheet may have put there. "
+            f"Type the value again, or head the column '{heading}:text'.",
         )
     try:
         return json.loads(cell) if cell.startswith(("[", "{")) else value

@@ -20,6 +20,8 @@ MAX_VALUES = 1_000_000  # with aliases expanded
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|0x[0-9a-fA-F]+|0o[0-7]+")
 WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# JSON escapes a character past U+FFFF as two halves, which YAML refuses.
+SURROGATES = re.compile(rb"\\\\|(\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})", re.IGNORECASE)
 
 M = TypeVar("M", bound=Model)
 
@@ -45,6 +47,8 @@ class Document:
             raise AssayError(f"{name}: {error.strerror}. Check the path.") from None
         if len(data) > MAX_BYTES:
             self.fail((), f"the file is over {MAX_BYTES >> 20} MiB. Split it.")
+        if name.endswith(".json"):
+            data = SURROGATES.sub(_joined, data)
         try:
             self.value = self._read(yaml.parse(data, yaml.CSafeLoader))
         except yaml.MarkedYAMLError as error:
@@ -172,6 +176,10 @@ class Document:
                 self.fail((*place, "<<"), "only a mapping can be merged.")
             mapping = defaults | mapping
         return mapping
+
+
+def _joined(escape: re.Match[bytes]) -> bytes:
+    return str(json.loads(b'"%s"' % escape[1])).encode() if escape[1] else escape[0]
 
 
 def _line(event: Any) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from assay.errors import AssayError
 from assay.metrics import kind_of
-from assay.workspace.cases import read_cases
+from assay.workspace.cases import is_table, read_cases, respell
 from assay.workspace.checks import check_config, check_study
 from assay.workspace.cohort import Cohort, Names
 from assay.workspace.config import Config, Limits
@@ -81,11 +81,14 @@ def load(root: Path, studies: list[str] | None = None) -> Workspace:
 
 def _load_study(root: Path, file: str, config: Config, corpus: Corpus) -> Study:
     document = _extended(root, [file])
-    if isinstance(document.value, dict) and isinstance(cases := document.value.get("cases"), str):
+    cases = document.value.get("cases") if isinstance(document.value, dict) else None
+    if isinstance(cases, str):
         if not (root / cases).is_file():
             document.fail(("cases",), f"there is no file '{cases}'. Paths start at the workspace.")
         document.graft("cases", cases, read_cases(root, cases))
     study = document.parse(Study)
+    if isinstance(cases, str) and is_table(cases):
+        respell(study)
     for case in study.cases:
         case.oracle = case.oracle or study.oracle
     check_study(root, document, study, config, corpus)
