@@ -1,6 +1,7 @@
 """The commands of a first five minutes."""
 
 import json
+import random
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ from helpers import SERVERS, TOTAL, arm, assay, rows
 from assay.cli import main
 from assay.errors import AssayError
 from assay.jobs.forecast import describe, forecast
+from assay.tables import Table
 from assay.workspace.load import load
 
 
@@ -173,6 +175,24 @@ def test_cases_from_a_file(workspace, name, text):
     assert cases_from(workspace, name, text) == CASES
 
 
+def test_negative_numbers_in_a_table(workspace):
+    cases = cases_from(workspace, "c.csv", "name;expect.total:number\na;-2,5\nb;\u22121.000\n")
+    assert [case["expect"]["total"] for case in cases] == [-2.5, -1000]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "letters"),
+    [(it, "aé€µ\u2212≤漢\N{MICROSCOPE}") for it in ("utf-8", "utf-8-sig", "utf-16")]
+    + [("cp1252", "aéüß")],
+)
+def test_text_in_a_table_comes_back_as_it_was_saved(tmp_path, encoding, letters):
+    chance = random.Random(1)
+    for _ in range(200):
+        cell = "".join(chance.choices(letters, k=chance.randint(1, 8)))
+        (tmp_path / "c.csv").write_text(f"name\n{cell}\n", encoding=encoding)
+        assert [row["name"] for row in Table(tmp_path / "c.csv", ["name"]).rows] == [cell]
+
+
 def test_a_heading_takes_the_letter_case_of_the_study(workspace):
     workspace.study["question"] = "How many since {{ params.sinceDay }}?"
     assert cases_from(workspace, "c.csv", "NAME,SINCEDAY,EXPECT.TOTAL\ntotal,2026-03-14,5\n") == [
@@ -189,12 +209,13 @@ def test_a_heading_takes_the_letter_case_of_the_study(workspace):
         ("c.jsonl", '\n{"name": "a", "expcet": 1}', "c.jsonl:2: .*Did you mean 'expect'"),
         ("c.jsonl", '{"name": "a", "name": "b"}', "c.jsonl:1: a key is repeated"),
         ("c.csv", CSV + "Total,,,,1002.5\n", "c.csv, row 4: .* a row of totals"),
+        ("c.csv", "name,expect.total\n", "c.csv:1: there is nothing here"),
         *(
             ("c.csv", f"name,expect.total\na,{cell}\n", "c.csv, row 2: .* a spreadsheet may have")
             for cell in ("3/14/26", "14.03.2026", "2026/03/14", "14-Mar-26", "#DIV/0!", "#N/A")
         ),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_case_names_its_row(workspace, name, text, words):
     with pytest.raises(AssayError, match=words):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Collection
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 512 * 2**20
 MAX_TITLE_ROWS = 50
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = ",;\t|"
 TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "pass", "passed"), True)
 TRUTHS |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "fail", "failed"), False)
@@ -51,9 +53,11 @@ class Table:
         self.name = name or str(path)
         if path.stat().st_size > MAX_BYTES:
             self.fail(None, f"it is over {MAX_BYTES >> 20} MiB. Split it.")
-        decoded = charset_normalizer.from_path(
-            path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]
-        ).best()
+        readings = charset_normalizer.from_path(
+            path, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
+        )
+        # By our order, since its own ranking can take valid UTF-8 for cp1252.
+        decoded = min(readings, key=lambda it: ENCODINGS.index(it.encoding), default=None)
         text = str(decoded or "")
         if "\0" in text or (decoded is None):
             self.fail(None, "it is not a text file. Save it as CSV, in UTF-8.")
@@ -163,14 +167,13 @@ class Table:
 
 def _readings(cell: str) -> dict[str, int | float]:
     """The cell's value under each decimal mark that makes it a number."""
-    text = (
-        re.sub(r"\s", " ", unicodedata.normalize("NFKC", cell).casefold().replace("\u2019", "'"))
-        .strip("$€£ ")
-        .removeprefix("+")
-    )
+    text = re.sub(
+        r"\s", " ", unicodedata.normalize("NFKC", cell).casefold().replace("\u2019", "'")
+    ).strip("$€£ ")
+    sign, text = (-1, text[1:]) if text.startswith(("-", "\u2212")) else (1, text.removeprefix("+"))
     readings: dict[str, int | float] = {}
     for mark, pattern in NUMBERS.items():
         if len(text) < 50 and re.search(r"^[.,]?\d", text) and pattern.fullmatch(text):
             plain = re.sub(rf"[^\de+{mark}-]", "", text).replace(",", ".")
-            readings[mark] = int(plain) if plain.isdigit() else float(plain)
+            readings[mark] = sign * (int(plain) if plain.isdigit() else float(plain))
     return readings

@@ -74,12 +74,20 @@ def compare_file(path: Path, baseline: str, rule: Rule, min_pairs: int | None) -
     return comparisons
 
 
+def _costs(table: Table, metric: str) -> list[int | float | None]:
+    costs = table.numbers(metric, _is_whole(metric), METRICS)
+    for row, cost in zip(table.rows, costs, strict=True):
+        if cost and cost < 0:
+            table.fail(row.line, f"{metric} is {row[metric]!r}. Write a cost of zero or more.")
+    return costs
+
+
 def _cohorts(table: Table, primary: str) -> dict[tuple[str, ...], Cohort]:
-    columns = {primary: table.numbers(primary, _is_whole(primary), METRICS)}
+    columns = {primary: _costs(table, primary)}
     for name in METRICS:
         if name in table.headings and name != primary:
             with suppress(AssayError):  # it would only be shown beside the verdict
-                columns[name] = table.numbers(name, _is_whole(name), METRICS)
+                columns[name] = _costs(table, name)
     cohorts: dict[tuple[str, ...], Cohort] = {}
     for index, row in enumerate(table.rows):
         for key in KEYS:

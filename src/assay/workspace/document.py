@@ -117,6 +117,8 @@ class Document:
                     message = f"'{place[-1]}' is missing. Add it."
                 case "model_type" | "dict_type":
                     message = "expected 'key: value' lines here."
+                case "too_short" if not problem["input"]:
+                    message = "there is nothing here. Add an entry."
                 case "string_type":
                     message = "expected text. Put the value in quotes."
             yield self._locate(place, message)
