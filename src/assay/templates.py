@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -86,6 +87,16 @@ def check(template: str, names: Mapping[str, Iterable[str] | None]) -> None:
         known = names.get(name)
         if name in used and known is not None and attribute not in known:
             raise TemplateError(f"'{name}' has no '{attribute}'. {suggest(attribute, known)}")
+
+
+def attributes_of(name: str, value: Any) -> set[str]:
+    """What the templates in a JSON value look up on `name`."""
+    found: set[str] = set()
+    for _, text in strings(value):
+        if is_template(text):
+            with suppress(TemplateError):  # `check` reports it, where its place is known
+                found.update(attribute for it, attribute in _analyse(text)[1] if it == name)
+    return found
 
 
 @cache

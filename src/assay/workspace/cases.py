@@ -9,7 +9,7 @@ from typing import Any
 from assay.errors import AssayError
 from assay.model import Json
 from assay.tables import Row, Table
-from assay.templates import strings
+from assay.templates import attributes_of
 from assay.workspace.document import MAX_BYTES, Ambiguous, plain_value
 from assay.workspace.study import Study
 
@@ -52,8 +52,8 @@ def read_cases(root: Path, name: str) -> dict[int, Json]:
 
 def respell(study: Study) -> None:
     """Give the names from a table's headings the letter case that the study uses."""
-    text = " ".join(it for _, it in strings(study.model_dump(exclude={"cases"})))
-    params, facts = (set(re.findall(rf"\b{it}\.(\w+)", text)) for it in ("params", "facts"))
+    settings = study.model_dump(exclude={"cases"})
+    params, facts = attributes_of("params", settings), attributes_of("facts", settings)
     facts.update(*(arm.answer for arm in study.arms.values() if isinstance(arm.answer, dict)))
     for case in study.cases:
         case.params, case.expect = _spelt(case.params, params), _spelt(case.expect, facts)
