@@ -180,6 +180,11 @@ def test_negative_numbers_in_a_table(workspace):
     assert [case["expect"]["total"] for case in cases] == [-2.5, -1000]
 
 
+def test_in_a_number_column_null_is_a_fact_and_empty_is_none(workspace):
+    cases = cases_from(workspace, "c.csv", "name,expect.total,expect.n:number\na,1,NULL\nb,1,\n")
+    assert [case["expect"] for case in cases] == [{"total": 1, "n": None}, {"total": 1}]
+
+
 @pytest.mark.parametrize(
     ("encoding", "letters"),
     [(it, "aé€µ\u2212≤漢\N{MICROSCOPE}") for it in ("utf-8", "utf-8-sig", "utf-16")]
@@ -214,8 +219,12 @@ def test_a_heading_takes_the_letter_case_of_the_study(workspace):
             ("c.csv", f"name,expect.total\na,{cell}\n", "c.csv, row 2: .* a spreadsheet may have")
             for cell in ("3/14/26", "14.03.2026", "2026/03/14", "14-Mar-26", "#DIV/0!", "#N/A")
         ),
+        *(
+            ("c.csv", f"name,expect.total:number\na,{cell}\n", "c.csv, row 2: .* Write a number")
+            for cell in ("#N/A", "#DIV/0!", "n/a", "NaN", "-", "unknown")
+        ),
     ],
-    ids=range(13),
+    ids=range(19),
 )
 def test_a_bad_case_names_its_row(workspace, name, text, words):
     with pytest.raises(AssayError, match=words):

@@ -93,19 +93,22 @@ class Table:
         return TRUTHS.get(word)
 
     def numbers(
-        self, column: str, whole: bool | None, peers: Collection[str] = ()
+        self,
+        column: str,
+        whole: bool | None,
+        peers: Collection[str] = (),
+        blanks: Collection[str] = BLANKS,
     ) -> list[int | float | None]:
         """`whole` says whether it counts things, if that is known. `peers` hold numbers too."""
         mark = self._mark([column], strict=True)
         if not mark and any(len(set(_readings(row[column]).values())) > 1 for row in self.rows):
             mark = self._mark(peers, strict=False)
-        return [self._number(row, column, whole, mark) for row in self.rows]
+        return [
+            None if row[column].casefold() in blanks else self._number(row, column, whole, mark)
+            for row in self.rows
+        ]
 
-    def _number(
-        self, row: Row, column: str, whole: bool | None, mark: str | None
-    ) -> int | float | None:
-        if row[column].casefold() in BLANKS:
-            return None
+    def _number(self, row: Row, column: str, whole: bool | None, mark: str | None) -> int | float:
         readings = _readings(row[column])
         if not readings:
             self.fail(row.line, f"{column} is {row[column]!r}. Write a number, or leave it empty.")

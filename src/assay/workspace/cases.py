@@ -69,7 +69,8 @@ def _spelt(values: Json, used: set[str]) -> Json:
 
 def _values(table: Table, column: str, kind: str) -> Sequence[Any]:
     if kind == "number":
-        return table.numbers(column, whole=None)
+        # A mark for a missing value, such as #N/A, must not become the fact that an answer is null.
+        return table.numbers(column, whole=None, blanks=("", "null"))
     return [row[column] if kind == "text" else _typed(table, row, column) for row in table.rows]
 
 
