@@ -84,9 +84,10 @@ def test_saved_variants_give_the_same_verdict(tmp_path, text):
         (CLEAN.replace("input_tokens", "input_token"), "row 1: .*Did you mean 'input_token'"),
         (CLEAN.replace("old", "base"), "no row has the arm 'old'"),
         (b"PK\3\4\0\0\xff\x81", "not a text file"),
-        ("", "no row names the columns"),
+        ("Trials\n", "no row names the columns"),
+        ("", "it is empty"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_names_its_row(tmp_path, text, words):
     with pytest.raises(AssayError, match=words):

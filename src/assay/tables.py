@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 import re
 import unicodedata
 from collections.abc import Collection
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 512 * 2**20
 MAX_TITLE_ROWS = 50
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf-8", "cp1252"]  # unless a BOM names one
 DELIMITERS = ",;\t|"
 TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "pass", "passed"), True)
 TRUTHS |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "fail", "failed"), False)
@@ -48,18 +47,15 @@ class Row:
 class Table:
     def __init__(self, path: Path, required: Collection[str], name: str | None = None) -> None:
         """The header is the first row that has the `required` columns."""
-        import charset_normalizer
+        from bs4 import UnicodeDammit
 
         self.name = name or str(path)
-        if path.stat().st_size > MAX_BYTES:
+        if (size := path.stat().st_size) > MAX_BYTES:
             self.fail(None, f"it is over {MAX_BYTES >> 20} MiB. Split it.")
-        readings = charset_normalizer.from_path(
-            path, threshold=math.inf, cp_isolation=ENCODINGS, preemptive_behaviour=False
-        )
-        # By our order, since its own ranking can take valid UTF-8 for cp1252.
-        decoded = min(readings, key=lambda it: ENCODINGS.index(it.encoding), default=None)
-        text = str(decoded or "")
-        if "\0" in text or (decoded is None):
+        if not size:
+            self.fail(None, f"it is empty. Add a header with the columns {', '.join(required)}.")
+        text = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS).unicode_markup
+        if text is None or "\0" in text:
             self.fail(None, "it is not a text file. Save it as CSV, in UTF-8.")
         self.delimiter, start, headings = self._find_header(text, required)
         self.headings = {column_name(it): it.strip() for it in headings if it.strip()}
