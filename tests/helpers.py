@@ -47,6 +47,30 @@ def unprivileged(command):
     return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *reader, *command]
 
 
+CAPPED_ORACLE = """
+import json, pathlib, resource, sys
+from assay import errors, oracles
+
+resource.setrlimit(resource.RLIMIT_DATA, (96 * 2**20,) * 2)
+for path in sorted(pathlib.Path().iterdir()):
+    try:
+        print(json.dumps(oracles.read(sys.argv[1], path, json.loads(sys.argv[2]))))
+    except errors.AssayError as error:
+        print(json.dumps(str(error)))
+"""
+
+
+def read_capped(kind, folder, **params):
+    """By file, its facts or its refusal, from an oracle that has 96 MiB."""
+    command = [sys.executable, "-c", CAPPED_ORACLE, kind, json.dumps(params)]
+    lines = subprocess.check_output(command, cwd=folder, text=True).splitlines()
+    return dict(zip(sorted(os.listdir(folder)), map(json.loads, lines), strict=True))
+
+
+def forged(data, at):
+    return data[:at] + b"\xff\xff\xff\x7f" + data[at + 4 :]
+
+
 def assay(*arguments, cwd=None, code=0, env=None):
     done = subprocess.run(
         [ASSAY, *map(str, arguments)],

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import struct
 import sys
 import zlib
@@ -9,7 +10,7 @@ from contextlib import suppress
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
-from helpers import Workspace, assay, bundled, regrade
+from helpers import Workspace, assay, bundled, forged, read_capped, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -268,8 +269,20 @@ def test_a_version_name_can_be_a_resource(read, flags, compact):
         version(3)
 
 
-def forged(data, at):
-    return data[:at] + b"\xff\xff\xff\x7f" + data[at + 4 :]
+def test_no_forged_field_passes_a_memory_cap(write, tmp_path):
+    whole = {
+        MANIFEST: manifest(name=0x7F010001),
+        "resources.arsc": resources(),
+        "classes.dex": dex(SMALL),
+    }
+    shutil.copy(write(whole), tmp_path / "whole")
+    for name, data in whole.items():
+        for at in range(len(data) - 3):
+            member = sealed(forged(data, at)) if name == "classes.dex" else forged(data, at)
+            shutil.copy(write(whole | {name: member}), tmp_path / f"{name}-{at}")
+    found = read_capped("apk", tmp_path, class_contains="")
+    assert found["whole"]["class_count"] == 2
+    assert "the class table of 68,719,476,704 bytes" in found["classes.dex-96"]
 
 
 @pytest.mark.parametrize(

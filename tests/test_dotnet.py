@@ -7,7 +7,7 @@ from contextlib import suppress
 from uuid import UUID
 
 import pytest
-from helpers import Workspace, assay, bundled, regrade
+from helpers import Workspace, assay, bundled, forged, read_capped, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -157,7 +157,7 @@ def test_random_assemblies_read_back(read, name, imports, mvid, plus, wide, meth
 
 
 @pytest.mark.parametrize(
-    ("at", "forged", "cause"),
+    ("at", "value", "cause"),
     [
         (0, b"EL", "not a PE file"),
         (70, b"\xff\xff", "the section table of"),
@@ -167,11 +167,23 @@ def test_random_assemblies_read_back(read, name, imports, mvid, plus, wide, meth
         (692, b"\xff" * 4, "the MethodDef table of"),
     ],
 )
-def test_forged_fields_are_refused(read, at, forged, cause):
+def test_forged_fields_are_refused(read, at, value, cause):
     data = bytearray(assembly())
-    data[at : at + len(forged)] = forged
+    data[at : at + len(value)] = value
     with pytest.raises(AssayError, match=rf"^a\.dll: byte \d+: .*{cause}"):
         read(data)
+
+
+def test_no_forged_field_passes_a_memory_cap(tmp_path):
+    (tmp_path / "whole").write_bytes(whole := assembly())
+    for at in range(len(whole) - 3):
+        (tmp_path / str(at)).write_bytes(forged(whole, at))
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(2**30)
+    found = read_capped("dotnet", tmp_path)
+    assert found["whole"]["pinvoke_imports"] == rows(IMPORTS)
+    assert "the MethodDef table of" in found["692"]
+    assert "passes the limit of 256 MiB" in found["huge"]
 
 
 def test_many_imports_of_one_long_name_are_refused(read):

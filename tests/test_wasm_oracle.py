@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from helpers import read_capped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -189,6 +190,11 @@ def test_size_limit_covers_the_file_and_what_it_expands_to(path, monkeypatch):
         facts_of(
             path, HEADER + imports("0000") + aliases + custom("name", name_map(1, ["x" * 9999]))
         )
+
+
+def test_a_small_module_needs_little_memory(tmp_path):
+    (tmp_path / "a.wasm").write_bytes(HEADER + custom("note", b""))
+    assert read_capped("wasm", tmp_path)["a.wasm"]["section_count"] == 1
 
 
 def test_missing_file(tmp_path):

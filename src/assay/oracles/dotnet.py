@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from assay.errors import AssayError
 from assay.model import Json, Model
 from assay.oracles.byte_view import ByteView
 from assay.oracles.cli_metadata import Metadata
+from assay.oracles.snapshot import snapshot
 
 MAX_BYTES = 256 * 2**20
 # By the optional header's magic: its name, and where it counts its data directories.
@@ -20,15 +20,7 @@ class Parameters(Model):
 
 def read(path: Path, parameters: Parameters) -> Json:
     """The facts of the assembly at `path`. A module with no manifest has no assembly name."""
-    try:
-        with path.open("rb") as source:
-            file = ByteView.of(path.name, source.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise AssayError(f"{path.name}: cannot be read: {error.strerror}.") from None
-    if file.size > MAX_BYTES:
-        file.refuse(f"the file passes the limit of {MAX_BYTES >> 20} MiB", MAX_BYTES)
-
-    image = _Image(file)
+    image = _Image(ByteView.of(path.name, snapshot(path, MAX_BYTES)))
     address, size, flags = image.cli_header().unpack("III", 8)
     metadata = Metadata(image.mapped(address, size, "the CLI metadata"))
     return {

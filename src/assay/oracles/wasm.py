@@ -12,6 +12,7 @@ from pathlib import Path
 
 from assay.errors import AssayError
 from assay.model import Json, Model
+from assay.oracles.snapshot import snapshot
 
 MAX_BYTES = 256 * 2**20  # Of the file, and of all its export forms together.
 MAX_ENTRIES = 100_000  # Sections, imports or exports.
@@ -55,15 +56,8 @@ class Parameters(Model):
 
 def read(path: Path, parameters: Parameters) -> Json:
     """The facts of the module at `path`."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise AssayError(f"{path}: cannot be read: {error.strerror}.") from None
+    data = snapshot(path, MAX_BYTES)
     reader = _Reader(path, memoryview(data), 0, len(data))
-    if len(data) > MAX_BYTES:
-        raise reader.error(f"the file passes the limit of {MAX_BYTES >> 20} MiB", MAX_BYTES)
-
     module = _Module()
     module.read(reader)
     return {
