@@ -47,24 +47,29 @@ def unprivileged(command):
     return ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", *reader, *command]
 
 
-CAPPED_ORACLE = """
-import json, pathlib, resource, sys
-from assay import errors, oracles
+UNDER_CAP = """
+import json, pathlib, resource
+from assay.errors import AssayError
 
 resource.setrlimit(resource.RLIMIT_DATA, (96 * 2**20,) * 2)
 for path in sorted(pathlib.Path().iterdir()):
     try:
-        print(json.dumps(oracles.read(sys.argv[1], path, json.loads(sys.argv[2]))))
-    except errors.AssayError as error:
+        print(json.dumps(read(path)))
+    except AssayError as error:
         print(json.dumps(str(error)))
 """
 
 
-def read_capped(kind, folder, **params):
-    """By file, its facts or its refusal, from an oracle that has 96 MiB."""
-    command = [sys.executable, "-c", CAPPED_ORACLE, kind, json.dumps(params)]
+def run_capped(reader, folder):
+    """By file, its result or its refusal, in 96 MiB. `reader` is code that defines `read(path)`."""
+    command = [sys.executable, "-c", reader + UNDER_CAP]
     lines = subprocess.check_output(command, cwd=folder, text=True).splitlines()
     return dict(zip(sorted(os.listdir(folder)), map(json.loads, lines), strict=True))
+
+
+def read_capped(kind, folder, **params):
+    reader = f"from assay import oracles\ndef read(it): return oracles.read({kind!r}, it, {params})"
+    return run_capped(reader, folder)
 
 
 def forged(data, at):

@@ -3,12 +3,11 @@
 import contextlib
 import io
 import struct
-import subprocess
-import sys
 import zipfile
 from unittest.mock import patch
 
 import pytest
+from helpers import run_capped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,17 +16,11 @@ from assay.oracles.archive import open_archive
 
 # Streams every member, with less memory than the bombs below would take.
 CAPPED_READER = """
-import pathlib, resource, sys
-from assay.errors import AssayError
 from assay.oracles.archive import open_archive
 
-resource.setrlimit(resource.RLIMIT_DATA, (96 * 2**20,) * 2)
-for path in sys.argv[1:]:
-    try:
-        with open_archive(pathlib.Path(path), 2**30) as archive:
-            print(sum(len(chunk) for it in archive.members for chunk in archive.chunks(it)))
-    except AssayError as error:
-        print(error)
+def read(path):
+    with open_archive(path, 2**30) as archive:
+        return str(sum(len(chunk) for it in archive.members for chunk in archive.chunks(it)))
 """
 RECORD, END, END64 = b"PK\1\2", b"PK\5\6", b"PK\6\6"
 FLAGS, METHOD, CRC, SIZE, OFFSET = 8, 10, 16, 24, 42  # in a directory record
@@ -111,9 +104,7 @@ def capped(tmp_path_factory):
     archives = {name: make() for name, (make, _) in REFUSED.items()} | {"honest": zeros(128)}
     for name, data in archives.items():
         (folder / name).write_bytes(data)
-    command = [sys.executable, "-c", CAPPED_READER, *archives]
-    lines = subprocess.check_output(command, cwd=folder, text=True).splitlines()
-    return dict(zip(archives, lines, strict=True))
+    return run_capped(CAPPED_READER, folder)
 
 
 @pytest.mark.parametrize("name", REFUSED)
