@@ -34,11 +34,11 @@ local-model: .venv/installed-local-model
 	$(IN_VENV) ASSAY_PROGRESS=1 python examples/local-model/run.py
 
 schemas: install
-	$(IN_VENV) python -m assay.schemas.export
+	$(IN_VENV) python -m tools.schemas
 
 # Measures the client profiles from the pinned CLIs.
 profiles: install
-	$(IN_VENV) python -m assay.client_profiles
+	$(IN_VENV) python -m tools.client_profiles
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

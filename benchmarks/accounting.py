@@ -11,8 +11,8 @@ from pathlib import Path
 
 import anyio
 
-from assay.supervisor.scratch import name_scratch
-from assay.supervisor.supervisor import Launch, Supervisor
+from assay.measure.supervisor.scratch import name_scratch
+from assay.measure.supervisor.supervisor import Launch, Supervisor
 
 PAYLOADS = Path(__file__).parents[1] / "tests/servers/payloads.py"
 NAMES = ("idle", "spike", "daemon", "immortal", "three", "many", "unwaited", "eleven")

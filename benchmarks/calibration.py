@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from assay.verdicts.pairs import Pair, Result
-from assay.verdicts.rule import Evidence, Rule
+from assay.judge.verdicts.pairs import Pair, Result
+from assay.judge.verdicts.rule import Evidence, Rule
 
 PAIRS = 40
 SD = 0.25  # of a pair's log ratio

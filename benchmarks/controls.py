@@ -10,9 +10,9 @@ from pathlib import Path
 
 from calibration import claims
 
-from assay.pipeline import run_cohort
-from assay.verdicts.pairs import pair_up
-from assay.workspace.load import load
+from assay.engine.stages import run_cohort
+from assay.judge.verdicts.pairs import pair_up
+from assay.spec.load import load
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from helpers import Workspace

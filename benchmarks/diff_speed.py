@@ -10,9 +10,8 @@ from pathlib import Path
 from helpers import ASSAY, SERVERS, commit_all
 from metering import BASELINES, TOY, Row, meter
 
-from assay.base.paths import DIFF_WORK
-from assay.diff.calls import CALLS
-from assay.pipeline import TRIALS
+from assay.base.paths import DIFF_WORK, TRIALS
+from assay.spec.calls import CALLS
 
 CASES = 30
 ALLOWANCE = 5  # seconds

@@ -29,11 +29,11 @@ from typing import NamedTuple
 
 import psutil
 
-from assay.runtimes.prefix import RECORD
-from assay.runtimes.runtime import Runtime, freeze
-from assay.runtimes.table import UNFROZEN, file_table, walk
-from assay.supervisor import cgroups
-from assay.workspace.config import Server
+from assay.measure.supervisor import cgroups
+from assay.prepare.runtimes.prefix import RECORD
+from assay.prepare.runtimes.runtime import Runtime, freeze
+from assay.prepare.runtimes.table import UNFROZEN, file_table, walk
+from assay.spec.config import Server
 
 ASSAY = Path(sys.executable).with_name("assay")
 TOY = Path(__file__).parents[1] / "tests/servers/toy.py"
@@ -55,8 +55,8 @@ WHEEL = "filler-1-py3-none-any.whl"
 BUILD = 'D="$PWD"; for i in $(seq 16); do sleep 0.05; echo $i >> "$D/built.txt" || true; done'
 DIRECT = """
 import pathlib
-from assay.pipeline import run_cohort
-from assay.workspace.load import load
+from assay.engine.stages import run_cohort
+from assay.spec.load import load
 
 run_cohort(load(pathlib.Path.cwd()).cohorts()[0])
 """
@@ -77,7 +77,7 @@ def strike(run: subprocess.Popen, number: int, whom: str) -> None:
             below = psutil.Process(run.pid).children(recursive=True)
             for process in below:
                 with suppress(psutil.Error):
-                    if "assay.supervisor.keeper" in process.cmdline():
+                    if "assay.measure.supervisor.keeper" in process.cmdline():
                         process.kill()
         if whom == "run":
             os.kill(run.pid, number)

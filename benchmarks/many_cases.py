@@ -8,7 +8,7 @@ from pathlib import Path
 from helpers import ASSAY, Workspace, arm, code
 from metering import Row, Used, harness_cpu, inspect_cpu, memory_row, meter, rerun_cpu, row, trivial
 
-from assay.pipeline import SUMMARY
+from assay.base.paths import SUMMARY
 
 CASES = 400
 FEW, MANY = 200, 2000

@@ -16,10 +16,10 @@ from pathlib import Path
 
 import yaml
 
-from assay.client_profiles.probes import Probe, observe, scripted
-from assay.metrics.projection import project
-from assay.metrics.projection.clients import WORDINGS
-from assay.plans.replies import Call
+from assay.cost.clients import WORDINGS
+from assay.cost.projection import project
+from assay.replies.reply import Call
+from tools.client_profiles.probes import Probe, observe, scripted
 
 ROOT = Path(__file__).parents[1]
 SERVERS = yaml.safe_load((ROOT / "config.yaml").read_text())["servers"]

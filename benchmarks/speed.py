@@ -14,14 +14,14 @@ from unittest.mock import patch
 import anyio
 import numpy as np
 
-from assay.protocol.relay import bridge_command, relay
-from assay.protocol.session import Session
-from assay.receipts import store
-from assay.receipts.register import Register, mark_of
-from assay.runtimes.runtime import freeze
-from assay.transcripts.read import read_all
-from assay.trials.one_off import run_once
-from assay.workspace.load import load
+from assay.measure.protocol.relay import bridge_command, relay
+from assay.measure.protocol.session import Session
+from assay.measure.receipts import store
+from assay.measure.receipts.register import Register, mark_of
+from assay.measure.trials.one_off import run_once
+from assay.prepare.runtimes.runtime import freeze
+from assay.spec.load import load
+from assay.tasks.read import read_all
 
 TESTS = Path(__file__).parents[1] / "tests"
 sys.path += [str(TESTS), str(TESTS / "formats")]
@@ -95,7 +95,7 @@ def recorder(folder: Path) -> Iterator[Row]:
     runtime = freeze(cohort.root, "toy", cohort.servers["all"])
     pinger = Pinger(folder)
     with (
-        patch("assay.trials.trial.caller_for", return_value=pinger),
+        patch("assay.measure.trials.trial.caller_for", return_value=pinger),
         run_once(cohort, "all", runtime) as conversation,
     ):
         assert sum(frame.bytes > 10**7 for frame in conversation.receipt.frames) == 21

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from total_scenarios import ONE_CASE, SUITES, Dice, Tasks
 
-from assay.verdicts import betting
-from assay.verdicts.pairs import Pair, Result
-from assay.verdicts.rule import Rule
-from assay.verdicts.suite import CasePairs, SuiteEvidence
-from assay.verdicts.total import NEW_TASKS_HEADROOM, NewTasksEvidence, TotalEvidence
-from assay.workspace.cohort import Names
+from assay.judge.verdicts import betting
+from assay.judge.verdicts.pairs import Pair, Result
+from assay.judge.verdicts.rule import Rule
+from assay.judge.verdicts.suite import CasePairs, SuiteEvidence
+from assay.judge.verdicts.total import NEW_TASKS_HEADROOM, NewTasksEvidence, TotalEvidence
+from assay.spec.cohort import Names
 
 METRIC = "input_tokens"
 RULE = Rule(METRIC, min_pairs=5, claims_total=True)

@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-from assay import pipeline
+from assay.base import paths
 from assay.base.errors import suggest
 from assay.base.files import digest_json
-from assay.workflow import cluster, copies, packing, rerun_keys
-from assay.workflow.hooks import Hooks, plan_run
-from assay.workflow.job import Carried, in_own_thread, in_process_job
-from assay.workflow.run import REPORT_KEY
+from assay.engine import stages
+from assay.engine.workflow import cluster, copies, packing, rerun_keys
+from assay.engine.workflow.hooks import Hooks, plan_run
+from assay.engine.workflow.job import Carried, in_own_thread, in_process_job
+from assay.engine.workflow.run import REPORT_KEY
 
 NODES = workflow.resource_settings.nodes or 1
 RUN = plan_run(Path.cwd(), config, NODES, on_node=not workflow.is_main_process)
@@ -23,7 +24,7 @@ BATCH = "results/studies/{study}/batches/{number}.json"
 GRADES = "results/studies/{study}/grades.json"
 VERDICTS = "results/studies/{study}/verdicts.json"
 COPIES = copies.RECORD
-REPORTS = [str(report) for report in pipeline.REPORTS]
+REPORTS = [str(report) for report in paths.REPORTS]
 PROVENANCE = ".snakemake/provenance"
 
 
@@ -114,6 +115,6 @@ rule note_provenance:
     params:
         generation=RUN.generation,
     run:
-        from assay.workflow import kept
+        from assay.engine.workflow import kept
 
         kept.forget()

@@ -1,6 +1,6 @@
 """Reads a pin in corpus.json. Writes the artifact into the cache, and a note of where it is."""
 
-from assay.corpus.cache import cached
+from assay.prepare.corpus.cache import cached
 
 
 def pin_of(wildcards):

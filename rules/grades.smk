@@ -14,6 +14,6 @@ rule grade_study:
         key=study_key,
     run:
         with in_process_job(log[0]):
-            from assay.workflow import studies
+            from assay.engine.workflow import studies
 
             studies.grade(RUN, wildcards.study, input.facts, input.batches, output[0])

@@ -55,9 +55,9 @@ rule find_facts:
     localrule: True
     run:
         with in_process_job(log[0]):
-            from assay.oracles.facts import Facts
+            from assay.prepare.oracles.facts import Facts
 
-            facts = in_own_thread(pipeline.find_facts, cohort_of_case(wildcards))
+            facts = in_own_thread(stages.find_facts, cohort_of_case(wildcards))
             Facts(facts=facts, oracle=RUN.keys.facts[wildcards.case]).write(output[0])
 
 
@@ -113,13 +113,13 @@ rule grade_cohort:
     localrule: True
     run:
         with in_process_job(log[0]):
-            from assay.oracles.facts import Facts
-            from assay.receipts.ledger import Ledger
+            from assay.prepare.oracles.facts import Facts
+            from assay.measure.receipts.ledger import Ledger
 
             facts = Facts.read(input.facts).facts
             ledger = Ledger.read(input.ledger)
             grader = RUN.keys.grader[wildcards.cohort]
-            grades = in_own_thread(pipeline.grade, cohort_of(wildcards), facts, ledger, grader)
+            grades = in_own_thread(stages.grade, cohort_of(wildcards), facts, ledger, grader)
             grades.write(output[0])
 
 
@@ -133,7 +133,7 @@ rule compare_cohort:
     localrule: True
     run:
         with in_process_job(log[0]):
-            from assay.grades.format import Grades
+            from assay.judge.grades.format import Grades
 
-            verdicts = pipeline.compare([cohort_of(wildcards)], [Grades.read(input.grades)])
+            verdicts = stages.compare([cohort_of(wildcards)], [Grades.read(input.grades)])
             verdicts.comparisons[0].write(output[0])

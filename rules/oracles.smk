@@ -15,6 +15,6 @@ rule find_study_facts:
         key=study_key,
     run:
         with in_process_job(log[0]):
-            from assay.workflow import studies
+            from assay.engine.workflow import studies
 
             studies.find_facts(RUN, wildcards.study, output[0], threads)

@@ -18,7 +18,7 @@ rule copy_results:
         revision=lambda wildcards: RUN.copies[wildcards.study],
     run:
         with in_process_job(log[0]):
-            from assay.workflow import studies
+            from assay.engine.workflow import studies
 
             files = studies.by_cohort(input.facts, input.batches, input.grades, input.verdicts)
             copies.write_copies(files, params.revision, output[0])
@@ -40,6 +40,6 @@ rule write_report:
         left_out=RUN.workspace.left_out(),
     run:
         with in_process_job(log[0]):
-            from assay.workflow import studies
+            from assay.engine.workflow import studies
 
             studies.report(RUN, input.grades, input.verdicts, params.left_out)

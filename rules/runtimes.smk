@@ -1,6 +1,6 @@
 """Reads a server in config.yaml, and envs/. Installs into the cache, and writes a fingerprint."""
 
-from assay.runtimes.programs import is_installed
+from assay.prepare.runtimes.programs import is_installed
 
 
 def server_of(wildcards):

@@ -13,6 +13,6 @@ rule compare_suites:
         key=study_key,
     run:
         with in_process_job(log[0]):
-            from assay.workflow import studies
+            from assay.engine.workflow import studies
 
             studies.compare(RUN, wildcards.study, input.grades, output[0])

@@ -1,8 +1,8 @@
 from typing import TYPE_CHECKING
 
-from assay import pipeline
-from assay.oracles.facts import Facts
-from assay.workflow.job import read_runtimes, script_job
+from assay.engine import stages
+from assay.engine.workflow.job import read_runtimes, script_job
+from assay.prepare.oracles.facts import Facts
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -12,5 +12,5 @@ with script_job(snakemake.log[0]):
     facts = {}
     if cohort.adaptive:
         facts[cohort.names.case_path] = Facts.read(snakemake.input.facts).facts
-    ledgers = pipeline.finish([cohort], read_runtimes(snakemake.input.runtimes), facts)
+    ledgers = stages.finish([cohort], read_runtimes(snakemake.input.runtimes), facts)
     ledgers[cohort.names.path].write(snakemake.output[0])

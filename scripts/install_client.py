@@ -1,8 +1,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from assay.runtimes.programs import provide
-from assay.workflow.job import script_job
+from assay.engine.workflow.job import script_job
+from assay.prepare.runtimes.programs import provide
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

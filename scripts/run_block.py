@@ -1,10 +1,10 @@
 from typing import TYPE_CHECKING
 
-from assay import pipeline
-from assay.workflow.job import read_runtimes, script_job
+from assay.engine import stages
+from assay.engine.workflow.job import read_runtimes, script_job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with script_job(snakemake.log[0]):
-    pipeline.run_block(snakemake.params.block.value, read_runtimes(snakemake.input.runtimes))
+    stages.run_block(snakemake.params.block.value, read_runtimes(snakemake.input.runtimes))

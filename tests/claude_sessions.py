@@ -12,12 +12,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from helpers import PYTHON, ROOT, SERVERS
 from real_transcripts import state_usage, usage_of
 
-from assay.drivers.clients.adapter import Setup
-from assay.drivers.clients.claude import Claude
-from assay.models.apis.anthropic import AnthropicApi
-from assay.models.apis.api import event_stream
-from assay.runtimes.programs import provide
-from assay.workspace.config import CLIENTS
+from assay.measure.clients.adapter import Setup
+from assay.measure.clients.claude import Claude
+from assay.measure.models.apis.anthropic import AnthropicApi
+from assay.measure.models.apis.api import event_stream
+from assay.prepare.runtimes.programs import provide
+from assay.spec.config import CLIENTS
 
 
 class Model(BaseHTTPRequestHandler):

@@ -11,9 +11,9 @@ from helpers import ROOT, Workspace, fetch_or_skip, rows
 from hypothesis import settings
 from upstream import KEY, MODELS, Upstream
 
-from assay.runtimes.programs import provide
-from assay.workspace.document import Document
-from assay.workspace.pins import Corpus
+from assay.prepare.runtimes.programs import provide
+from assay.spec.document import Document
+from assay.spec.pins import Corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,7 +41,7 @@ def upstream(workspace, monkeypatch):
     """A mock provider, and a workspace with an agent of each CLI that uses it."""
     monkeypatch.setenv("TEST_KEY", KEY)
     monkeypatch.setenv("AMBIENT", "planted-ambient")
-    monkeypatch.setattr("assay.trials.pairs.BACKOFF_SECONDS", (0, 0))
+    monkeypatch.setattr("assay.measure.trials.pairs.BACKOFF_SECONDS", (0, 0))
     with Upstream() as server:
         workspace.config["agents"] = {
             cli: {

@@ -1,9 +1,9 @@
 """Pairs and comparisons, made from costs alone."""
 
-from assay.verdicts.comparison import Circumstances, compare
-from assay.verdicts.pairs import Pair, Result, UncountedPair
-from assay.verdicts.rule import Rule
-from assay.workspace.cohort import Names
+from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.pairs import Pair, Result, UncountedPair
+from assay.judge.verdicts.rule import Rule
+from assay.spec.cohort import Names
 
 NOISY = [(100, 50 + n % 3) for n in range(10)]
 

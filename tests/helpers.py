@@ -14,13 +14,13 @@ from unittest.mock import patch
 import pytest
 import yaml
 
-from assay.corpus.cache import NO_DOWNLOAD, Unavailable, fetch
-from assay.grades.assessment import assess, grade_answer, rubric_of
-from assay.pipeline import find_facts, run_cohort
-from assay.plans.replies import Reply
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.workspace.load import load
+from assay.engine.stages import find_facts, run_cohort
+from assay.judge.grades.assessment import assess, grade_answer, rubric_of
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
+from assay.prepare.corpus.cache import NO_DOWNLOAD, Unavailable, fetch
+from assay.replies.reply import Reply
+from assay.spec.load import load
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -68,7 +68,7 @@ def run_capped(reader, folder):
 
 def read_capped(kind, folder, **params):
     call = f"oracles.read({kind!r}, path, {params})"
-    return run_capped(f"from assay import oracles\ndef read(path): return {call}", folder)
+    return run_capped(f"from assay.prepare import oracles\ndef read(path): return {call}", folder)
 
 
 def forged(data, at):

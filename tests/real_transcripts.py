@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
-from assay.drivers import cli
-from assay.pipeline import try_arm
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.transcripts.transcript import Usage
-from assay.workspace.load import load
+from assay.engine.stages import try_arm
+from assay.measure.drivers import cli
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
+from assay.spec.load import load
+from assay.tasks.transcript import Usage
 
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5Er"

@@ -19,7 +19,7 @@ from assay.base.commands import search_path, without_passwords
 from assay.base.errors import AssayError, explain
 from assay.base.files import digest_file, lock
 from assay.base.paths import CACHE
-from assay.runtimes.programs import provide
+from assay.prepare.runtimes.programs import provide
 
 ROOT = Path(__file__).resolve().parent
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

@@ -8,11 +8,11 @@ from assay.base.errors import AssayError
 __all__ = ["AssayError", "Results", "compare", "results", "run"]
 
 if TYPE_CHECKING:
-    from assay.api import Results, compare, results, run
+    from assay.engine.api import Results, compare, results, run
 else:
 
     def __getattr__(name: str) -> object:
         """Every command and job imports this package, so pandas loads only once it is needed."""
         if name not in __all__:
             raise AttributeError(f"module 'assay' has no attribute {name!r}")
-        return getattr(import_module("assay.api"), name)
+        return getattr(import_module("assay.engine.api"), name)

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from zips import CRC, END, END64, FLAGS, METHOD, OFFSET, RECORD, SIZE, forge, pack
 
 from assay.base.errors import AssayError
-from assay.oracles.formats.archive import open_archive
+from assay.prepare.oracles.formats.archive import open_archive
 
 # Streams every member, with less memory than the bombs below would take.
 CAPPED_READER = """
-from assay.oracles.formats.archive import open_archive
+from assay.prepare.oracles.formats.archive import open_archive
 
 def read(path):
     with open_archive(path, 2**30) as archive:

@@ -11,8 +11,8 @@ from helpers import Workspace, assay, bundled, forged, read_capped, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay import oracles
 from assay.base.errors import AssayError
+from assay.prepare import oracles
 from assay_server.errors import ToolError
 from assay_server.evidence import Store
 from assay_server.families.dotnet import TOOLS

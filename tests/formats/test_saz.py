@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from zips import END, END64, RECORD, SIZE, forge, pack
 
-from assay import oracles
 from assay.base.errors import AssayError
-from assay.plans.replies import Reply
+from assay.prepare import oracles
+from assay.replies.reply import Reply
 from assay_server.errors import ToolError
 from assay_server.evidence import Store
 from assay_server.families.saz import TOOLS

@@ -18,10 +18,10 @@ from helpers import ROOT, Workspace, assay, bundled, need, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay import oracles
 from assay.base.errors import AssayError
-from assay.oracles.formats import i2c, recording, uart
-from assay.plans.replies import Reply
+from assay.prepare import oracles
+from assay.prepare.oracles.formats import i2c, recording, uart
+from assay.replies.reply import Reply
 from assay_server.errors import ToolError
 from assay_server.evidence import Store
 from assay_server.families import sigrok

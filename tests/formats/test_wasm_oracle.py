@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assay.base.errors import AssayError
-from assay.oracles.formats import wasm
+from assay.prepare.oracles.formats import wasm
 
 HEADER = b"\0asm\1\0\0\0"
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=200)

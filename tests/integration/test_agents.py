@@ -17,14 +17,14 @@ from upstream import CACHED, INPUT, OUTPUT, planted_in
 
 from assay.base.errors import AssayError
 from assay.base.secrets import Secrets
-from assay.drivers.callers import budget_of
-from assay.drivers.capture import capture
-from assay.drivers.clients import ADAPTERS
-from assay.grades.answer import spoken_answer
-from assay.metrics.usage import usage_mismatch
-from assay.models.budget import OverBudget
-from assay.receipts.format import Receipt
-from assay.workspace.load import load
+from assay.cost.usage import usage_mismatch
+from assay.judge.grades.answer import spoken_answer
+from assay.measure.clients import ADAPTERS
+from assay.measure.drivers.callers import budget_of
+from assay.measure.drivers.capture import capture
+from assay.measure.models.budget import OverBudget
+from assay.measure.receipts.format import Receipt
+from assay.spec.load import load
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from helpers import ROOT
 
-from assay.verdicts.betting import Units, mean_high
-from assay.verdicts.total import NewTasksEvidence, TotalEvidence
+from assay.judge.verdicts.betting import Units, mean_high
+from assay.judge.verdicts.total import NewTasksEvidence, TotalEvidence
 
 
 def test_the_quick_calibration_meets_its_targets():

@@ -6,8 +6,8 @@ import pytest
 from helpers import PYTHON, SERVERS
 
 from assay.base.errors import AssayError
-from assay.report import figures, sentences
-from assay.values.order import REORDERED
+from assay.replies.compare.order import REORDERED
+from assay.report.run import figures, sentences
 
 LIST = {"call": "list_orders", "as": "r"}
 GET = {"call": "get_order", "args": {"id": "ord_55433"}, "as": "order"}

@@ -9,9 +9,9 @@ from helpers import TOTAL, Workspace, arm, code, echo, rows
 from real_transcripts import NOT_TEXT, stating_usage, text, usage_of, write_transcript
 
 from assay.base.errors import AssayError
-from assay.models.apis.anthropic import AnthropicApi
-from assay.plans.replies import Call
-from assay.transcripts.read import read_all
+from assay.measure.models.apis.anthropic import AnthropicApi
+from assay.replies.reply import Call
+from assay.tasks.read import read_all
 
 PLAN = arm(
     rows(limit=2),

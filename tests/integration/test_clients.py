@@ -7,9 +7,9 @@ import subprocess
 import pytest
 from helpers import ASSAY, SERVERS, TOTAL, arm, code, copy_checkout, echo, need, rows
 
-from assay.metrics.submitted import misses_data
-from assay.models.apis.anthropic import AnthropicApi
-from assay.plans.replies import Reply
+from assay.cost.submitted import misses_data
+from assay.measure.models.apis.anthropic import AnthropicApi
+from assay.replies.reply import Reply
 
 
 def text(value):

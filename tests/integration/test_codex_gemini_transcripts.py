@@ -7,9 +7,9 @@ import pytest
 from helpers import TOTAL, arm, code, echo, rows
 from real_transcripts import NOT_TEXT, stating_usage, text, usage_of, write_transcript
 
-from assay.models.apis.gemini import GeminiApi
-from assay.models.apis.openai import OpenAiApi
-from assay.transcripts.read import read_all
+from assay.measure.models.apis.gemini import GeminiApi
+from assay.measure.models.apis.openai import OpenAiApi
+from assay.tasks.read import read_all
 
 IMAGE, _, LINK = NOT_TEXT
 ANNOTATED = {"type": "text", "text": "x", "annotations": {"priority": 1}}

@@ -1,7 +1,7 @@
 """Artifacts that pip has to fetch."""
 
-from assay.corpus.cache import fetch
-from assay.workspace.pins import Artifact
+from assay.prepare.corpus.cache import fetch
+from assay.spec.pins import Artifact
 
 
 def test_a_member_of_a_pypi_package(tmp_path):

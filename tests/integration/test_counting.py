@@ -9,11 +9,11 @@ from helpers import PYTHON, SERVERS, arm, echo
 from images import png
 
 from assay.base.errors import AssayError
-from assay.drivers.clients import ADAPTERS
-from assay.metrics.messages import message_metrics
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.workflow.checkup import check_up
+from assay.cost.messages import message_metrics
+from assay.engine.workflow.checkup import check_up
+from assay.measure.clients import ADAPTERS
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
 
 FIFTY = "{{ r.text.split()[0] | int }}"
 DATA_BYTES = len(" ".join(f"crate {number} weighs {number * 37}" for number in range(100)))

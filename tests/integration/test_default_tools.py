@@ -9,8 +9,8 @@ import pytest
 from upstream import KEY, Upstream, history
 
 from assay.base.errors import AssayError
-from assay.drivers.clients import ADAPTERS
-from assay.workspace.load import load
+from assay.measure.clients import ADAPTERS
+from assay.spec.load import load
 
 MODELS = {"claude": "sonnet", "gemini": "gemini-2.5-pro"}
 READ = {"claude": "Read", "gemini": "read_file"}

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from helpers import TOTAL, arm, code, rows
 
-from assay.metrics.submitted import submitted
-from assay.plans.replies import Reply
+from assay.cost.submitted import submitted
+from assay.replies.reply import Reply
 
 
 def test_a_null_error_hides_no_result():

@@ -1,7 +1,7 @@
 import pytest
 from helpers import TOTAL, arm, echo, rows
 
-from assay.grades.difference import difference
+from assay.replies.difference import difference
 
 
 @pytest.mark.parametrize(

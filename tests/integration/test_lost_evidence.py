@@ -7,8 +7,8 @@ import pytest
 from helpers import arm, code
 
 from assay.base.files import digest
-from assay.receipts.verify import verify
-from assay.verdicts.gate import Exit, judge
+from assay.judge.verdicts.gate import Exit, judge
+from assay.measure.receipts.verify import verify
 
 
 def flaky(counter):

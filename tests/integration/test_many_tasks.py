@@ -4,9 +4,9 @@ import pytest
 from helpers import TOTAL, arm, code, rows
 from upstream import KEY, Upstream
 
-from assay.pipeline import run_cohort
-from assay.workflow.checkup import check_up
-from assay.workspace.load import load
+from assay.engine.stages import run_cohort
+from assay.engine.workflow.checkup import check_up
+from assay.spec.load import load
 
 TABLE = """\
 name,tool,args,key,expect.value

@@ -6,12 +6,12 @@ from unittest.mock import patch
 import pytest
 from helpers import TOTAL, arm, code, rows
 
-from assay.grades.masking import unless_masked
-from assay.receipts import store
-from assay.trials import fingerprint
-from assay.workspace import cohort as cohorts
-from assay.workspace.load import load
-from assay.workspace.variables import first_release_variables
+from assay.judge.grades.masking import unless_masked
+from assay.measure.receipts import store
+from assay.measure.trials import fingerprint
+from assay.spec import cohort as cohorts
+from assay.spec.load import load
+from assay.spec.variables import first_release_variables
 
 ROOT = "/srv/builds/acme-orders/acme-orders/tests/data/v2"
 
@@ -105,7 +105,7 @@ def test_a_receipt_that_says_only_that_it_was_masked_names_the_suspects(workspac
         receipt = receipt.model_copy(update={"masked": True, "masked_in": {}})
         return unless_masked(assessment, cohort, folder, receipt)
 
-    with patch("assay.grades.grader.unless_masked", as_version_1):
+    with patch("assay.judge.grades.grader.unless_masked", as_version_1):
         trial = workspace.attempt(arm(rows(), total=TOTAL))
     assert workspace.grades.trials[0].correct
     assert trial.correct is None

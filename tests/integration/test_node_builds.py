@@ -10,11 +10,11 @@ from helpers import ROOT
 from assay.base.commands import run
 from assay.base.errors import AssayError
 from assay.base.secrets import Secrets
-from assay.runtimes.programs import npm_install, provide
-from assay.runtimes.runtime import freeze
-from assay.runtimes.table import UNFROZEN, file_table, walk
-from assay.trials.launch import launch_of
-from assay.workspace.config import Server
+from assay.measure.trials.launch import launch_of
+from assay.prepare.runtimes.programs import npm_install, provide
+from assay.prepare.runtimes.runtime import freeze
+from assay.prepare.runtimes.table import UNFROZEN, file_table, walk
+from assay.spec.config import Server
 
 TOOLS = {
     "npm": None,

@@ -7,11 +7,11 @@ import pytest
 from helpers import TOTAL, arm, code, rows
 from real_transcripts import write_transcript
 
-from assay.drivers.clients import ADAPTERS
-from assay.metrics.model_input import size_of
-from assay.profile import profile_of
-from assay.transcripts.read import read_all
-from assay.workspace.config import CLIENTS
+from assay.cost.model_input import size_of
+from assay.cost.profile import profile_of
+from assay.measure.clients import ADAPTERS
+from assay.spec.config import CLIENTS
+from assay.tasks.read import read_all
 
 TABLE = "value = [{'id': n, 'note': f'row {n} of the table'} for n in range(%d)]"
 PLANS = {

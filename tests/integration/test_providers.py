@@ -12,8 +12,8 @@ from upstream import KEY, NO_CREDIT, OVERLOADED, RATE_LIMIT, Upstream, planted_i
 
 from assay.base.errors import AssayError
 from assay.base.paths import RUN
-from assay.trials.key_check import check_key
-from assay.workspace.load import load
+from assay.measure.trials.key_check import check_key
+from assay.spec.load import load
 
 
 def statuses(workspace):

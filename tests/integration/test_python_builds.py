@@ -13,11 +13,11 @@ from helpers import ROOT
 
 from assay.base.errors import AssayError
 from assay.base.secrets import Secrets
-from assay.runtimes import published
-from assay.runtimes.programs import provide
-from assay.runtimes.runtime import freeze, identity
-from assay.trials.launch import launch_of
-from assay.workspace.config import Server
+from assay.measure.trials.launch import launch_of
+from assay.prepare.runtimes import published
+from assay.prepare.runtimes.programs import provide
+from assay.prepare.runtimes.runtime import freeze, identity
+from assay.spec.config import Server
 
 SHOW = "import dep\ndef main(): print(dep.VERSION)\nif __name__ == '__main__': main()\n"
 PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["dep"]\n'

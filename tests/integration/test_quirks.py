@@ -3,7 +3,7 @@
 import pytest
 from helpers import PYTHON, SERVERS, TOTAL, arm
 
-from assay.protocol.tolerance import TOLERANCE
+from assay.measure.protocol.tolerance import TOLERANCE
 
 COUNT = {"call": "count", "as": "r"}
 UNLOCK = {"call": "unlock", "as": "first"}
@@ -68,7 +68,7 @@ def test_a_redirect_to_another_origin_is_named_and_not_followed(workspace):
 
 
 def test_a_server_that_stays_busy_is_not_called_invalid(workspace, monkeypatch):
-    monkeypatch.setattr("assay.trials.pairs.BACKOFF_SECONDS", (0, 0))
+    monkeypatch.setattr("assay.measure.trials.pairs.BACKOFF_SECONDS", (0, 0))
     trial = attempt(workspace, "always_busy", http=True)
     assert "429" in trial.detail and trial.status != "invalid_reply"
 

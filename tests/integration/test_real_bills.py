@@ -6,9 +6,9 @@ from itertools import groupby
 
 from helpers import SHARED, need
 
-from assay.metrics.billing import bill, tariff_of
-from assay.metrics.requests import ModelRequest
-from assay.workspace.config import CLIENTS
+from assay.cost.billing import bill, tariff_of
+from assay.cost.requests import ModelRequest
+from assay.spec.config import CLIENTS
 
 TABLE = SHARED / "tables/claude-code-requests.csv"
 

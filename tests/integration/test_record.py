@@ -19,7 +19,7 @@ import pytest
 from helpers import ASSAY, SERVERS
 from mcp import Client, StdioServerParameters
 
-from assay.transcripts.read import read_all
+from assay.tasks.read import read_all
 
 TOY = [sys.executable, str(SERVERS / "toy.py")]
 ROWS = {"name": "rows", "arguments": {"limit": 2}}

@@ -8,10 +8,10 @@ import yaml
 from helpers import PYTHON, SERVERS
 
 from assay.base.errors import AssayError
-from assay.profile.build import profile_of
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.transcripts.read import read_all
+from assay.cost.profile.build import profile_of
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
+from assay.tasks.read import read_all
 
 LIST = {"call": "list_orders", "as": "r"}
 GET = {"call": "get_order", "args": {"id": "ord_55433"}, "as": "order"}

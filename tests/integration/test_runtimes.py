@@ -4,8 +4,8 @@ import shutil
 import pytest
 from helpers import SERVERS, Workspace
 
-from assay.runtimes.runtime import freeze
-from assay.workspace.config import Server
+from assay.prepare.runtimes.runtime import freeze
+from assay.spec.config import Server
 
 PYPROJECT = """
 [project]

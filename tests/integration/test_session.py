@@ -4,16 +4,16 @@ import anyio
 from helpers import PYTHON, SERVERS, TOTAL, arm, rows
 
 from assay.base.secrets import Secrets
-from assay.plans.replies import Call
-from assay.protocol.sdk_client import sdk_client
-from assay.protocol.session import Session
-from assay.protocol.transport import Endpoint
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.receipts.journal import Journal
-from assay.supervisor.scratch import name_scratch
-from assay.supervisor.supervisor import Launch, Supervisor
-from assay.workspace.config import Limits
+from assay.measure.protocol.sdk_client import sdk_client
+from assay.measure.protocol.session import Session
+from assay.measure.protocol.transport import Endpoint
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
+from assay.measure.receipts.journal import Journal
+from assay.measure.supervisor.scratch import name_scratch
+from assay.measure.supervisor.supervisor import Launch, Supervisor
+from assay.replies.reply import Call
+from assay.spec.config import Limits
 
 
 class AllAtOnce:

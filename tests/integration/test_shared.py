@@ -5,10 +5,10 @@ import pytest
 from helpers import TOTAL, arm, rows
 
 from assay.base.errors import AssayError
-from assay.runtimes.runtime import freeze
-from assay.trials.pairs import PairRunner
-from assay.trials.shared import Shared
-from assay.workspace.load import load
+from assay.measure.trials.pairs import PairRunner
+from assay.measure.trials.shared import Shared
+from assay.prepare.runtimes.runtime import freeze
+from assay.spec.load import load
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def finish(runner):
 
 def keepers():
     children = psutil.Process().children()
-    return {child.pid for child in children if "assay.supervisor.keeper" in child.cmdline()}
+    return {child.pid for child in children if "assay.measure.supervisor.keeper" in child.cmdline()}
 
 
 def test_cases_share_a_keeper_and_a_listing(workspace):

@@ -10,17 +10,17 @@ import pytest
 from helpers import PYTHON, ROOT, TOTAL, arm, code, rows, write_files
 
 from assay.base.errors import AssayError
-from assay.runtimes.gaps import gaps
-from assay.runtimes.runtime import freeze
-from assay.runtimes.table import source_files
-from assay.workspace.config import Server
-from assay.workspace.init import write_workspace
-from assay.workspace.load import load
+from assay.prepare.runtimes.gaps import gaps
+from assay.prepare.runtimes.runtime import freeze
+from assay.prepare.runtimes.table import source_files
+from assay.spec.config import Server
+from assay.spec.init import write_workspace
+from assay.spec.load import load
 
 FREEZE = """
 import pathlib, sys
-from assay.runtimes.runtime import freeze
-from assay.workspace.config import Server
+from assay.prepare.runtimes.runtime import freeze
+from assay.spec.config import Server
 
 freeze(pathlib.Path.cwd(), "toy", Server.model_validate_json(sys.argv[1]))
 """

@@ -3,16 +3,16 @@
 import pytest
 from helpers import TOTAL, arm, code, rows
 
-from assay import pipeline
-from assay.workspace.load import load
+from assay.engine import stages
+from assay.spec.load import load
 
 
 def pairs_at_the_end(workspace, cases, **settings):
     workspace.study |= {"cases": cases, "primary": "reply_tokens", **settings}
     cohorts = load(workspace.save().root).cohorts()
-    runtimes = {"toy": pipeline.freeze(workspace.root, "toy", cohorts[0].servers["all"])}
+    runtimes = {"toy": stages.freeze(workspace.root, "toy", cohorts[0].servers["all"])}
     facts = {cohort.names.case_path: cohort.case.expect for cohort in cohorts}
-    ledgers = pipeline.finish(cohorts, runtimes, facts)
+    ledgers = stages.finish(cohorts, runtimes, facts)
     return {path.split("/")[1]: len(ledger.whole_pairs()) for path, ledger in ledgers.items()}
 
 

@@ -8,9 +8,9 @@ import sys
 import pytest
 from helpers import TOTAL, Workspace, arm, bundled, code, echo, regrade, rows
 
-from assay.corpus.cache import MIRROR, fetch
-from assay.plans.replies import Reply
-from assay.workspace.pins import Artifact
+from assay.prepare.corpus.cache import MIRROR, fetch
+from assay.replies.reply import Reply
+from assay.spec.pins import Artifact
 
 
 def test_warm_repeats_are_timed_apart_and_must_be_right(workspace):

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from helpers import ROOT, arm, code, need, unprivileged
 
-from assay.supervisor import cgroups
+from assay.measure.supervisor import cgroups
 
 MIB = 2**20
 ACCOUNTING = [sys.executable, ROOT / "benchmarks/accounting.py", "--json"]

@@ -6,11 +6,11 @@ import pytest
 from helpers import TOTAL, arm, code, echo, rows
 
 from assay.base.errors import AssayError
-from assay.pipeline import TRIALS, report, run_cohort
-from assay.verdicts.comparison import compare_cohort
-from assay.verdicts.from_csv import Options, compare_file
-from assay.verdicts.suite import SuiteVerdicts, compare_suite
-from assay.workspace.load import load
+from assay.engine.stages import TRIALS, report, run_cohort
+from assay.judge.verdicts.comparison import compare_cohort
+from assay.judge.verdicts.from_csv import Options, compare_file
+from assay.judge.verdicts.suite import SuiteVerdicts, compare_suite
+from assay.spec.load import load
 
 KEYS = {"verdict", "reason", "decided_by", "pairs", "pairs_run", "ratio", "low", "high", "alpha"}
 PAGES = arm(rows(offset="{{ item }}", limit=2) | {"each": [0, 2, 4]}, total=TOTAL)

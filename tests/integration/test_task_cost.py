@@ -4,8 +4,8 @@ import pytest
 from helpers import TOTAL, arm, echo, rows
 
 from assay.base.errors import AssayError
-from assay.report import sentences
-from assay.verdicts.gate import Exit, judge
+from assay.judge.verdicts.gate import Exit, judge
+from assay.report.run import sentences
 
 PAGES = arm(rows(offset="{{ item }}", limit=2) | {"each": [0, 2, 4]}, total=TOTAL)
 

@@ -14,7 +14,7 @@ import pytest
 import yaml
 from helpers import PYTHON, ROOT
 
-from assay.runtimes.programs import provide
+from assay.prepare.runtimes.programs import provide
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
@@ -141,7 +141,7 @@ def pull_request(folder):
     """A shallow checkout of a pull request's merge, whose branch drops a field."""
     origin = folder / "origin"
     (origin / ".assay").mkdir(parents=True)
-    server = (ROOT / "src/assay/workspace/template/example_server.py").read_text()
+    server = (ROOT / "src/assay/spec/template/example_server.py").read_text()
     (origin / "server.py").write_text(server)
     (origin / ".assay/calls.yaml").write_text("orders: [{call: list_orders}]\n")
     git(origin, "init", "--initial-branch", "trunk")

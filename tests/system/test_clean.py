@@ -9,8 +9,8 @@ from helpers import PYTHON
 from assay.base.commands import run
 from assay.base.files import lock
 from assay.cli import main
-from assay.runtimes.runtime import freeze
-from assay.workspace.config import Server
+from assay.prepare.runtimes.runtime import freeze
+from assay.spec.config import Server
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_two_signals_at_once_stop_the_pipeline(tmp_path):
         [pipeline] = [
             child
             for child in psutil.Process(diff.pid).children()
-            if child.status() != psutil.STATUS_ZOMBIE and "assay.workflow" in child.cmdline()
+            if child.status() != psutil.STATUS_ZOMBIE and "assay.engine.workflow" in child.cmdline()
         ]
         for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):
             diff.send_signal(number)  # while it is stopped, so that both arrive together

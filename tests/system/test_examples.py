@@ -65,7 +65,7 @@ def test_the_first_study_page(tmp_path):
 
 
 def test_the_ci_pages_study_guards_a_later_branch(tmp_path):
-    server = (ROOT / "src/assay/workspace/template/example_server.py").read_text()
+    server = (ROOT / "src/assay/spec/template/example_server.py").read_text()
     git = "git -c user.name=Test -c user.email=test@example.org"
     (tmp_path / "server.py").write_text(server)
     for name, text in files_in("docs/ci.md").items():
@@ -100,5 +100,5 @@ def test_the_wheel_alone_reaches_a_verdict_for_an_unprivileged_user():
         done = subprocess.run(command, cwd=folder / "home", env=env, capture_output=True, text=True)
         assert "summary is cheaper than complete" in done.stdout, done.stderr
         assert (folder / "site/snakemake_logger_plugin_assay/__init__.py").exists()
-        assert str(folder / "site/assay/workflow") in done.stderr
+        assert str(folder / "site/assay/engine/workflow") in done.stderr
         assert (folder / "home/results/report.html").exists()

@@ -7,13 +7,13 @@ import pytest
 from click.testing import CliRunner
 from helpers import TOTAL, Workspace, arm, echo, rows
 
-from assay import pipeline
 from assay.cli import main
-from assay.metrics.fields import fields_of, tree_of
-from assay.metrics.tokens import count
-from assay.report import arm_fields
+from assay.cost.fields import fields_of, tree_of
+from assay.cost.tokens import count
+from assay.engine import stages
 from assay.report.icicle import chart_of, parts_of
-from assay.workspace.load import load
+from assay.report.run import arm_fields
+from assay.spec.load import load
 
 HOSTILE = "'\"></script><img src=x onerror=alert(1)>\u202e\x1b[2J"
 ISSUES = [
@@ -34,7 +34,7 @@ def ran(tmp_path_factory):
     workspace.study["arms"]["one"] = arm(rows(limit=1), hostile, total=TOTAL)
     workspace.judge(pairs=1)
     cohorts = load(workspace.root).cohorts()
-    workspace.verdicts = pipeline.compare(cohorts, [workspace.grades])
+    workspace.verdicts = stages.compare(cohorts, [workspace.grades])
     return workspace
 
 
@@ -117,8 +117,8 @@ def test_a_transcript_is_not_taken_for_the_page(tmp_path):
 
 
 def test_the_report_shows_each_arm_and_the_change(page, ran):
-    pipeline.report(ran.root, [ran.grades], [ran.verdicts])
-    page.goto((ran.root / pipeline.HTML).as_uri())
+    stages.report(ran.root, [ran.grades], [ran.verdicts])
+    page.goto((ran.root / "results/report.html").as_uri())
     assert "rows: items[].note, by -" in page.inner_text(".by-field summary")
     page.click(".by-field summary")
     before, after = (page.locator(".side").nth(n) for n in (0, 1))

@@ -8,15 +8,15 @@ import pytest
 from helpers import Workspace, arm, echo, rows
 
 from assay.base.escape import cell
-from assay.grades.format import Grades
-from assay.report.decision import decide
-from assay.report.html import report_html
-from assay.report.markdown import report_md
-from assay.report.summary import summarise
-from assay.verdicts.comparison import compare_cohort
-from assay.verdicts.gate import Exit
-from assay.verdicts.suite import SuiteVerdicts
-from assay.workspace.load import load
+from assay.judge.grades.format import Grades
+from assay.judge.verdicts.comparison import compare_cohort
+from assay.judge.verdicts.gate import Exit
+from assay.judge.verdicts.suite import SuiteVerdicts
+from assay.report.run.decision import decide
+from assay.report.run.html import report_html
+from assay.report.run.markdown import report_md
+from assay.report.run.summary import summarise
+from assay.spec.load import load
 
 HOSTILE = (
     "</script><img src=x onerror=alert(1)><script>alert(2)</script>\x1b[2J [a](http://x) @you |"

@@ -6,8 +6,8 @@ import pytest
 from helpers import TOTAL, Workspace, arm, code, echo, rows
 from upstream import CACHED, INPUT, OUTPUT
 
-from assay import pipeline
-from assay.workspace.load import load
+from assay.engine import stages
+from assay.spec.load import load
 
 STDERR = "Traceback (most recent call last):\n  File db.py, line 7\nKeyError: rows"
 CRASH = f"print({STDERR!r}, file=sys.stderr, flush=True); os._exit(3)"
@@ -41,8 +41,8 @@ def ran(tmp_path_factory):
 @pytest.fixture
 def billed(workspace, upstream):
     workspace.judge()
-    verdicts = pipeline.compare(load(workspace.root).cohorts(), [workspace.grades])
-    pipeline.report(workspace.root, [workspace.grades], [verdicts])
+    verdicts = stages.compare(load(workspace.root).cohorts(), [workspace.grades])
+    stages.report(workspace.root, [workspace.grades], [verdicts])
     return workspace
 
 

@@ -12,7 +12,7 @@ from helpers import ASSAY, Workspace, code, need
 from assay.base.errors import AssayError
 from assay.base.files import lock
 from assay.base.paths import RUN_LOCK
-from assay.workflow.cluster import check_locks
+from assay.engine.workflow.cluster import check_locks
 
 COUNTS = (
     "arm",

@@ -8,8 +8,8 @@ import pytest
 from helpers import SERVERS, TOTAL, arm, assay, rows
 
 from assay.cli import main
-from assay.workflow.forecast import describe, forecasts
-from assay.workspace.load import load
+from assay.engine.workflow.forecast import describe, forecasts
+from assay.spec.load import load
 
 
 def test_help_is_light_and_every_command_has_an_example():

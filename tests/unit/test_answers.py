@@ -1,8 +1,8 @@
 """An answer, or the reason why there is none."""
 
-from assay.grades.answer import NoAnswer, refusal_answer, scripted_answer
-from assay.plans.reads import Reads
-from assay.plans.replies import Reply
+from assay.judge.grades.answer import NoAnswer, refusal_answer, scripted_answer
+from assay.replies.reply import Reply
+from assay.spec.plans.reads import Reads
 
 FINE = Reply({"result": {"content": [{"type": "text", "text": "denied"}]}})
 DENIED = Reply({"result": {"isError": True, "content": [{"type": "text", "text": "denied"}]}})

@@ -1,8 +1,8 @@
 import pytest
 
-from assay.metrics.billing import bill, tariff_of
-from assay.metrics.requests import ModelRequest
-from assay.workspace.config import CLIENTS, Client, Price
+from assay.cost.billing import bill, tariff_of
+from assay.cost.requests import ModelRequest
+from assay.spec.config import CLIENTS, Client, Price
 
 TWO_STEPS = [
     ModelRequest(1000, 0, output_tokens=10, calls=1),

@@ -8,13 +8,13 @@ import pytest
 from helpers import TOTAL, arm, code, rows
 
 from assay.base.errors import AssayError
-from assay.drivers.prompt import prompt
-from assay.plans.interpreter import Plan
-from assay.plans.replies import Call, Reply
-from assay.plans.steps import Step
-from assay.plans.templates import TemplateError
-from assay.workspace.choose import choose
-from assay.workspace.load import load
+from assay.measure.drivers.prompt import prompt
+from assay.replies.reply import Call, Reply
+from assay.spec.choose import choose
+from assay.spec.load import load
+from assay.spec.plans.interpreter import Plan
+from assay.spec.plans.steps import Step
+from assay.spec.plans.templates import TemplateError
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from assay.base.errors import AssayError, warn
-from assay.workspace.load import load
-from assay.workspace.tables import Table
+from assay.spec.load import load
+from assay.spec.tables import Table
 
 CASES = [
     {"name": "a", "params": {"Zip": "007", "ids": [1, 2], "on": "no"}, "expect": {"total": 2.5}},

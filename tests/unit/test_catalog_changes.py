@@ -2,8 +2,8 @@
 
 import pytest
 
-from assay.grades.catalog_changes import catalog_changes, lookalikes
-from assay.grades.changes import Changes, Dropped, merge
+from assay.judge.changes.catalog import catalog_changes, lookalikes
+from assay.judge.changes.record import Changes, Dropped, merge
 
 TEXT = {"type": "string"}
 OPTIONAL = {"anyOf": [TEXT, {"type": "null"}]}

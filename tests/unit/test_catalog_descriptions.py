@@ -1,6 +1,6 @@
 """The argument names and the costliest descriptions that `assay catalog` shows."""
 
-from assay.profile.descriptions import Description, argument_names, costliest_descriptions
+from assay.cost.profile.descriptions import Description, argument_names, costliest_descriptions
 
 OWNER = {"type": "string", "description": "Who owns it"}  # one token a word, as all below
 SEARCH = {

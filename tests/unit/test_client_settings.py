@@ -7,8 +7,8 @@ import pytest
 from helpers import write_files
 
 from assay.base.errors import AssayError
-from assay.workspace.client_settings.importer import Importer
-from assay.workspace.config import Server
+from assay.spec.client_settings.importer import Importer
+from assay.spec.config import Server
 
 
 @pytest.fixture

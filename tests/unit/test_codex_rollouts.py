@@ -7,9 +7,9 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.plans.replies import Call
-from assay.transcripts.read import read_all
-from assay.transcripts.transcript import Usage
+from assay.replies.reply import Call
+from assay.tasks.read import read_all
+from assay.tasks.transcript import Usage
 
 RESULT = {"content": [{"type": "text", "text": "Issue 7 is open."}]}
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay.base.errors import AssayError
-from assay.verdicts.from_csv import Options, compare_file
-from assay.workspace.tables import Table
+from assay.judge.verdicts.from_csv import Options, compare_file
+from assay.spec.tables import Table
 
 CLEAN = "case,pair,arm,correct,input_tokens,seconds\n" + "".join(
     f"größe,{n},old,true,12000,2.5\ngröße,{n},new,true,9000,1.25\n" for n in range(1, 6)

@@ -10,9 +10,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay.values.compare import Differences, compare
-from assay.values.order import REORDERED, asks_for_order
-from assay.values.read import read
+from assay.replies.compare import Differences, compare
+from assay.replies.compare.order import REORDERED, asks_for_order
+from assay.replies.read import read
 
 PEOPLE = ["ana", "bo", "cy"]
 ISSUES = [

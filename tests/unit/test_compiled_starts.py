@@ -2,8 +2,8 @@
 
 import pytest
 
-from assay.runtimes.starts import as_started
-from assay.workspace.config import Server
+from assay.prepare.runtimes.starts import as_started
+from assay.spec.config import Server
 
 
 @pytest.mark.parametrize(

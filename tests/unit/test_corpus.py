@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from assay.base.errors import AssayError
-from assay.corpus.cache import fetch
-from assay.workspace.pins import Artifact
+from assay.prepare.corpus.cache import fetch
+from assay.spec.pins import Artifact
 
 DATA = b"pinned bytes\n" * 1000
 SHA256 = hashlib.sha256(DATA).hexdigest()
@@ -30,7 +30,7 @@ def origin(monkeypatch):
         def log_message(self, *_):
             pass
 
-    monkeypatch.setattr("assay.corpus.download.time.sleep", lambda _: None)
+    monkeypatch.setattr("assay.prepare.corpus.download.time.sleep", lambda _: None)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.queue, server.paths = [], []
         server.url = f"http://127.0.0.1:{server.server_port}"

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from assay.metrics import tokens
-from assay.plans.replies import Call, Reply
-from assay.profile import sample
-from assay.profile.build import profile_of
-from assay.transcripts.transcript import Question, Response, ToolUse, Transcript
+from assay.cost import tokens
+from assay.cost.profile import sample
+from assay.cost.profile.build import profile_of
+from assay.replies.reply import Call, Reply
+from assay.tasks.transcript import Question, Response, ToolUse, Transcript
 
 
 def issues(count, seed=0):

@@ -6,19 +6,19 @@ from dataclasses import replace
 import pytest
 from evidence import pairs, rule
 
-from assay.report.decision import decide
-from assay.report.figures import key_figures, other_figures
-from assay.report.gate import checks, lines
-from assay.report.markdown import report_md
-from assay.report.rows import case_row
-from assay.report.summary import summarise
-from assay.report.terminal import terminal_lines
-from assay.report.terms import terms_in
-from assay.verdicts.gate import Exit
-from assay.verdicts.pairs import Result
-from assay.verdicts.rule import Rule
-from assay.verdicts.suite import CasePairs, compare_cases
-from assay.workspace.cohort import Names
+from assay.judge.verdicts.gate import Exit
+from assay.judge.verdicts.pairs import Result
+from assay.judge.verdicts.rule import Rule
+from assay.judge.verdicts.suite import CasePairs, compare_cases
+from assay.report.run.decision import decide
+from assay.report.run.figures import key_figures, other_figures
+from assay.report.run.gate import checks, lines
+from assay.report.run.markdown import report_md
+from assay.report.run.rows import case_row
+from assay.report.run.summary import summarise
+from assay.report.run.terminal import terminal_lines
+from assay.report.run.terms import terms_in
+from assay.spec.cohort import Names
 
 SCRIPTED = Rule("reply_tokens", min_pairs=3, scripted=True)
 

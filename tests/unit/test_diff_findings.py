@@ -10,13 +10,11 @@ from markdown_it import MarkdownIt
 
 from assay.base.errors import AssayError
 from assay.base.escape import CONTROLS
-from assay.diff import accepted
-from assay.diff.accepted import Accepted
-from assay.diff.cost import Cost
-from assay.diff.findings import Findings, Labels
-from assay.diff.report import markdown, terminal
-from assay.grades.catalog_changes import lookalikes
-from assay.grades.changes import (
+from assay.judge import accepted
+from assay.judge.accepted import Accepted
+from assay.judge.changes.catalog import lookalikes
+from assay.judge.changes.cost import Cost
+from assay.judge.changes.record import (
     CatalogChanges,
     CatalogEdit,
     Changed,
@@ -28,6 +26,8 @@ from assay.grades.changes import (
     ReplyTokens,
     merge,
 )
+from assay.report.diff import markdown, terminal
+from assay.report.diff.findings import Findings, Labels
 
 TOOLS = [f"tool_{number}" for number in range(15)]
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -6,10 +6,10 @@ from xml.sax.saxutils import escape
 import pytest
 
 from assay.base.errors import AssayError
-from assay.drivers.prompt import prompt
-from assay.grades.assessment import grade_answer, rubric_of
-from assay.plans.templates import literal, render_text
-from assay.workspace.load import load
+from assay.judge.grades.assessment import grade_answer, rubric_of
+from assay.measure.drivers.prompt import prompt
+from assay.spec.load import load
+from assay.spec.plans.templates import literal, render_text
 
 PAIRS = [("Who wrote “Q&A”?", "Zoë"), ("Is {{ x }} < {% y %}?\nSay True or False.", "False")]
 

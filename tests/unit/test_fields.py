@@ -12,7 +12,7 @@ import toktok
 import toon_format
 import yaml
 
-from assay.metrics.fields import Later, add_up, fields_of, fields_of_blocks, tree_of
+from assay.cost.fields import Later, add_up, fields_of, fields_of_blocks, tree_of
 
 WORDS = ["crash", "naïve", "東京", "🧠", 'say "hi"', "a,b", "x: y", "C:\\tmp", "{no", "]", "1.5"]
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import assay
-from assay.report.frames import comparisons_frame, trials_frame
+from assay.report.run.frames import comparisons_frame, trials_frame
 
 
 def trials(before=1000, after=900, metric="input_tokens"):

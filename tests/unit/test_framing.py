@@ -7,7 +7,7 @@ import httpx2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.protocol.framing import Events, Lines
+from assay.measure.protocol.framing import Events, Lines
 
 FIELD = st.sampled_from(["data: ", "data:", "data", "event: ", "id: ", ": ", "datas: ", ""])
 LINE = st.tuples(FIELD, st.text(" :é{}a\u2028", max_size=5), st.sampled_from(["\n", "\r\n", "\r"]))

@@ -7,9 +7,9 @@ import pytest
 
 from assay.base import commands, functions
 from assay.base.errors import AssayError
-from assay.pipeline import find_facts
-from assay.workflow import rerun_keys
-from assay.workspace.load import load
+from assay.engine.stages import find_facts
+from assay.engine.workflow import rerun_keys
+from assay.spec.load import load
 
 
 def write(root, files):

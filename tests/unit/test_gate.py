@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 import pytest
 from evidence import NOISY, clipped, comparison, ungraded, wrong
 
-from assay.report.gate import checks, junit
-from assay.report.probes import Probe
-from assay.report.summary import Summary
-from assay.verdicts.gate import overall
+from assay.judge.verdicts.gate import overall
+from assay.report.run.gate import checks, junit
+from assay.report.run.probes import Probe
+from assay.report.run.summary import Summary
 
 EQUAL = [(100, 100)] * 5
 UP_4 = [(100, 104)] * 5

@@ -7,12 +7,12 @@ import pytest
 from click.testing import CliRunner
 from evidence import NOISY, comparison
 
+from assay.base.paths import SUMMARY
 from assay.cli import main
-from assay.pipeline import SUMMARY
-from assay.report.summary import Summary
-from assay.workflow import stamps
-from assay.workflow.run import REPORT_KEY, Run
-from assay.workspace.load import load
+from assay.engine.workflow import stamps
+from assay.engine.workflow.run import REPORT_KEY, Run
+from assay.report.run.summary import Summary
+from assay.spec.load import load
 
 
 @pytest.fixture
@@ -98,7 +98,7 @@ def test_a_damaged_or_older_key_asks_for_a_run(root, key):
 
 def test_a_bug_in_the_gate_is_no_regression(root, monkeypatch):
     finish_run(root)
-    monkeypatch.setattr("assay.report.gate.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("assay.report.run.gate.judge", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in gate(code=4)
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.plans.replies import Call
-from assay.transcripts.read import read_all
+from assay.replies.reply import Call
+from assay.tasks.read import read_all
 
 HEADER = {"sessionId": "parent", "projectHash": "0f"}
 

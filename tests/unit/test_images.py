@@ -3,7 +3,7 @@
 import pytest
 from images import png
 
-from assay.metrics.images import dearest_image_tokens, image_tokens
+from assay.cost.images import dearest_image_tokens, image_tokens
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,11 @@ from helpers import write_files
 
 from assay.base.errors import AssayError
 from assay.cli import main
-from assay.diff.calls import CALLS, read_calls
-from assay.diff.importing.merge import import_cases
-from assay.diff.settings import DiffSettings
-from assay.plans.replies import Call, Reply
-from assay.transcripts.transcript import Question, Response, ToolUse, Transcript
+from assay.engine.importing.merge import import_cases
+from assay.replies.reply import Call, Reply
+from assay.spec.calls import CALLS, read_calls
+from assay.spec.diff_settings import DiffSettings
+from assay.tasks.transcript import Question, Response, ToolUse, Transcript
 
 ISSUES = [{"id": "a81f03", "title": "Fix login"}, {"id": "77c2e9", "title": "Add export"}]
 TOMORROW = [{"id": "0d9b41", "title": "Add export"}, {"id": "5e6f20", "title": "Fix login"}]
@@ -246,7 +246,7 @@ def test_the_command_shows_what_it_wrote_and_how_to_allow_it(tmp_path, monkeypat
     tools = [{"name": "list", "annotations": {"readOnlyHint": True}}, {"name": "get"}]
     questions = [export(text="Clear \x1b[2J it"), ask("Log in", use("list", {"password": "x"}))]
     transcript = Transcript(Path("t"), None, questions, tools=tools)
-    monkeypatch.setattr("assay.transcripts.read.read_all", lambda files: [transcript])
+    monkeypatch.setattr("assay.tasks.read.read_all", lambda files: [transcript])
     monkeypatch.chdir(tmp_path)
     shown = CliRunner().invoke(main, ["import", "t"], color=True).output
     assert (tmp_path / CALLS).read_text().endswith(shown.partition("\nAdded 2 cases")[0])

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from assay.verdicts.accuracy import Tally, loss_interval, rules_out
-from assay.verdicts.sequence import t_sequence
+from assay.judge.verdicts.accuracy import Tally, loss_interval, rules_out
+from assay.judge.verdicts.sequence import t_sequence
 
 
 def likelihood_ratio(values, mean):

@@ -7,12 +7,12 @@ import pytest
 from pydantic import ValidationError
 
 from assay.base.secrets import Secrets
-from assay.protocol.outcome import Outcome
-from assay.protocol.recorder import Recorder
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.receipts.entries import Note, Opening
-from assay.receipts.journal import TrialJournal, seal
+from assay.measure.protocol.outcome import Outcome
+from assay.measure.protocol.recorder import Recorder
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
+from assay.measure.receipts.entries import Note, Opening
+from assay.measure.receipts.journal import TrialJournal, seal
 
 OPENING = {
     "study": "s",

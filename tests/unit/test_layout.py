@@ -14,12 +14,7 @@ PLUGIN = "snakemake_logger_plugin_assay"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 
 # Each may import only those before it.
-LAYERS = """
-    base values metrics.definitions metrics.tokens plans reshape
-    workspace runtimes corpus oracles receipts
-    supervisor protocol transcripts models drivers trials metrics grades verdicts profile report
-    pipeline workflow api diff cli schemas client_profiles __main__
-""".split()  # noqa: SIM905
+LAYERS = "base replies spec prepare measure tasks cost judge report engine cli __main__"
 
 
 def imported_by(file):
@@ -50,10 +45,7 @@ def packages_imported_in(*folders):
 
 
 def layer_of(module):
-    """Return the place in LAYERS of the longest name that holds the module."""
-    holders = [layer for layer in LAYERS if f"{module}.".startswith(f"assay.{layer}.")]
-    assert holders, f"Add {module} to LAYERS."
-    return LAYERS.index(max(holders, key=len))
+    return LAYERS.split().index(module.split(".")[1])
 
 
 def distribution(requirement):
@@ -63,7 +55,7 @@ def distribution(requirement):
 def undeclared(packages, requirements):
     declared = {distribution(requirement) for requirement in requirements}
     providers = packages_distributions()
-    outside = packages - sys.stdlib_module_names - {"assay", "assay_server", PLUGIN}
+    outside = packages - sys.stdlib_module_names - {"assay", "assay_server", "tools", PLUGIN}
     return {
         package
         for package in outside
@@ -81,11 +73,11 @@ def test_the_harness_and_its_subject_share_no_code():
 
 def test_only_the_workflow_knows_snakemake():
     knowing = {
-        module.split(".")[1]
+        ".".join(module.split(".")[1:3])
         for module, imported in import_graph("assay").items()
         if any(name.startswith("snakemake") for name in imported)
     }
-    assert knowing == {"workflow"}
+    assert knowing == {"engine.workflow"}
 
 
 def test_no_layer_imports_a_later_one_and_there_is_no_cycle():
@@ -102,7 +94,9 @@ def test_no_layer_imports_a_later_one_and_there_is_no_cycle():
 
 
 def test_every_package_that_assay_imports_is_declared():
-    packages = packages_imported_in(SOURCE / "assay", SOURCE / PLUGIN, ROOT / "scripts")
+    packages = packages_imported_in(
+        SOURCE / "assay", SOURCE / PLUGIN, ROOT / "scripts", ROOT / "tools"
+    )
     assert undeclared(packages, PROJECT["dependencies"]) == set()
     assert "yaml" in undeclared(packages, [])
 

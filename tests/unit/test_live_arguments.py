@@ -6,10 +6,10 @@ import pytest
 import toon_format
 import yaml
 
-from assay.diff.live import bind
-from assay.plans.replies import Reply
-from assay.plans.steps import Step
-from assay.plans.templates import TemplateError, render
+from assay.engine.diff.live import bind
+from assay.replies.reply import Reply
+from assay.spec.plans.steps import Step
+from assay.spec.plans.templates import TemplateError, render
 
 OLD = {
     "issues": [

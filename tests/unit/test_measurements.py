@@ -2,10 +2,10 @@
 
 import pytest
 
-from assay.metrics import definitions
-from assay.metrics.measurement import Measurement, Unknown, as_lower_bounds, measured
-from assay.metrics.model_input import context_metrics
-from assay.models.apis.api import ModelInput
+from assay.cost.measurement import Measurement, Unknown, as_lower_bounds, measured
+from assay.cost.model_input import context_metrics
+from assay.measure.models.apis.api import ModelInput
+from assay.spec import metrics as definitions
 
 
 def numbers(measurements):

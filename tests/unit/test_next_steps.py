@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from assay.base.commands import run
 from assay.base.errors import AssayError
-from assay.diff.sides import WORKING_TREE, Revision
-from assay.diff.start import find_start
-from assay.workspace.config import Install
+from assay.prepare.sides.revisions import WORKING_TREE, Revision
+from assay.prepare.sides.start import find_start
+from assay.spec.config import Install
 
 
 def test_the_top_of_a_workspace_names_the_servers_folder(tmp_path, monkeypatch):

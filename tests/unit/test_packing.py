@@ -2,8 +2,8 @@
 
 import pytest
 
-from assay.workflow import cluster, packing
-from assay.workspace.load import load
+from assay.engine.workflow import cluster, packing
+from assay.spec.load import load
 
 
 def cohorts_of(workspace, count, **settings):

@@ -4,11 +4,11 @@ from dataclasses import FrozenInstanceError
 
 import pytest
 
-from assay.plans.interpreter import Plan, TooManyPages
-from assay.plans.reads import Reads
-from assay.plans.replies import Call, Reply
-from assay.plans.steps import Step
-from assay.plans.templates import TemplateError, check, render, watching
+from assay.replies.reply import Call, Reply
+from assay.spec.plans.interpreter import Plan, TooManyPages
+from assay.spec.plans.reads import Reads
+from assay.spec.plans.steps import Step
+from assay.spec.plans.templates import TemplateError, check, render, watching
 
 PAGED = {
     "call": "list",

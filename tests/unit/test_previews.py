@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.report.previews import WHOLE, preview
+from assay.report.run.previews import WHOLE, preview
 
 
 @given(st.sampled_from([0, 1, 299, 301, 3_990, 4_001, 50_000]), st.sampled_from([0, 5, 20_000]))

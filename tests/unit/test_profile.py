@@ -12,15 +12,15 @@ from helpers import SHARED
 from rich.cells import cell_len
 
 from assay.base.errors import AssayError
-from assay.metrics import tokens
-from assay.metrics.billing import bill, tariff_of
-from assay.metrics.projection import Task, Turn, project
-from assay.plans.replies import Call, Reply
-from assay.profile import profile_of
-from assay.report.profile_text import profile_text
-from assay.transcripts.read import read_all
-from assay.transcripts.transcript import Question, Response, ToolUse, Transcript, Usage
-from assay.workspace.config import CLIENTS
+from assay.cost import tokens
+from assay.cost.billing import bill, tariff_of
+from assay.cost.profile import profile_of
+from assay.cost.projection import Task, Turn, project
+from assay.replies.reply import Call, Reply
+from assay.report.profile.text import profile_text
+from assay.spec.config import CLIENTS
+from assay.tasks.read import read_all
+from assay.tasks.transcript import Question, Response, ToolUse, Transcript, Usage
 
 MODEL = "claude-sonnet-4-6"
 WRITE, READ, OUTPUT = 3.75e-6, 0.30e-6, 15e-6  # its list prices

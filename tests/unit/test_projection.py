@@ -7,12 +7,12 @@ from itertools import pairwise
 import pytest
 from helpers import ROOT
 
-from assay.client_profiles.measure import origin
-from assay.metrics.projection import Task, Turn, project
-from assay.metrics.projection.clients.codex_schema import reduced
-from assay.metrics.projection.clients.codex_search import best_matches
-from assay.metrics.projection.profile import profile_of
-from assay.plans.replies import Call, Reply
+from assay.cost.clients.codex_schema import reduced
+from assay.cost.clients.codex_search import best_matches
+from assay.cost.projection import Task, Turn, project
+from assay.cost.projection.profile import profile_of
+from assay.replies.reply import Call, Reply
+from tools.client_profiles.measure import origin
 
 CLIS = ("claude", "codex", "gemini")
 GET = {"name": "get", "description": "Gets a row.", "inputSchema": {"type": "object"}}

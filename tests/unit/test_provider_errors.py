@@ -7,11 +7,11 @@ import pytest
 from upstream import NO_CREDIT, OVERLOADED, RATE_LIMIT, anthropic_error, google_error, openai_error
 
 from assay.base.errors import AssayError
-from assay.models.faults import fault_of
-from assay.models.prices import price
-from assay.models.upstream import address
-from assay.protocol.network import Patience, http_client, retry_after
-from assay.receipts.format import NOBODYS_FAULT, Usage
+from assay.measure.models.faults import fault_of
+from assay.measure.models.prices import price
+from assay.measure.models.upstream import address
+from assay.measure.protocol.network import Patience, http_client, retry_after
+from assay.measure.receipts.format import NOBODYS_FAULT, Usage
 
 
 def invalid(message):

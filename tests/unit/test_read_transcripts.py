@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assay.base import json_lines as lines
 from assay.base.errors import AssayError
-from assay.transcripts import lines
-from assay.transcripts.read import read_all
-from assay.transcripts.transcript import Usage
+from assay.tasks.read import read_all
+from assay.tasks.transcript import Usage
 
 
 def user(content, **more):

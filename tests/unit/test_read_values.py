@@ -11,10 +11,10 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assay.plans.replies import Reply
-from assay.values.canonical import canonical
-from assay.values.paths import leaves, spell
-from assay.values.read import read
+from assay.replies.canonical import canonical
+from assay.replies.paths import leaves, spell
+from assay.replies.read import read
+from assay.replies.reply import Reply
 
 ROWS = [{"id": "007", "v": "1.10"}, {"id": "no", "v": "2024-01-02"}]
 TABLE = "| id | v |\n|:--|--:|\n| 007 | 1.10 |\n| `no` | 2024-01-02 |\n"

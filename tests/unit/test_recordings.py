@@ -7,8 +7,8 @@ import pytest
 
 from assay.base.errors import AssayError
 from assay.base.secrets import Secrets
-from assay.transcripts.read import read_all
-from assay.transcripts.record import writer
+from assay.measure.record import writer
+from assay.tasks.read import read_all
 
 
 def write(folder, *frames):

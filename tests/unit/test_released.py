@@ -2,10 +2,10 @@
 
 from helpers import ROOT
 
-from assay.receipts import store
-from assay.receipts.conversation import Conversation
-from assay.trials.fingerprint import declared_parts, fingerprint
-from assay.workspace.load import load
+from assay.measure.receipts import store
+from assay.measure.receipts.conversation import Conversation
+from assay.measure.trials.fingerprint import declared_parts, fingerprint
+from assay.spec.load import load
 
 
 def test_version_1_receipts_open_whole():

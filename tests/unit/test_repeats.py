@@ -6,12 +6,12 @@ from dataclasses import replace
 import pytest
 from evidence import interrupted, pairs
 
-from assay.report import sentences
-from assay.verdicts.comparison import Circumstances, compare
-from assay.verdicts.gate import Exit, judge
-from assay.verdicts.pairs import Result, UncountedPair
-from assay.verdicts.rule import Evidence, Rule
-from assay.workspace.cohort import Names
+from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.gate import Exit, judge
+from assay.judge.verdicts.pairs import Result, UncountedPair
+from assay.judge.verdicts.rule import Evidence, Rule
+from assay.report.run import sentences
+from assay.spec.cohort import Names
 
 NAMES = Names(study="s", case="c", driver="sdk", baseline="a", candidate="b")
 RULE = Rule("reply_tokens", min_pairs=3, scripted=True)

@@ -3,11 +3,11 @@
 import pytest
 from images import png
 
-from assay.metrics.copies import duplicate_bytes
-from assay.metrics.messages import has_uncounted_media, media_bytes, reply_tokens
-from assay.plans.reads import Reads
-from assay.plans.replies import Reply
-from assay.plans.templates import render, watching
+from assay.cost.copies import duplicate_bytes
+from assay.cost.messages import has_uncounted_media, media_bytes, reply_tokens
+from assay.replies.reply import Reply
+from assay.spec.plans.reads import Reads
+from assay.spec.plans.templates import render, watching
 
 
 def reply(*blocks, **rest):

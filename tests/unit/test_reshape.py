@@ -11,10 +11,10 @@ import toon_format
 import yaml
 from pydantic import ValidationError
 
-from assay.plans.replies import Reply
-from assay.reshape.apply import apply, matched_paths
-from assay.reshape.model import Reshape
-from assay.reshape.output_schema import with_fitting_schema
+from assay.replies.reply import Reply
+from assay.replies.reshape.apply import apply, matched_paths
+from assay.replies.reshape.model import Reshape
+from assay.replies.reshape.output_schema import with_fitting_schema
 
 ISSUES = [
     {

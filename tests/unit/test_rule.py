@@ -3,8 +3,8 @@
 import pytest
 from evidence import NOISY, clipped, interrupted, pairs, result, rule, ungraded, wrong
 
-from assay.verdicts.accuracy import Tally
-from assay.verdicts.rule import Evidence
+from assay.judge.verdicts.accuracy import Tally
+from assay.judge.verdicts.rule import Evidence
 
 HALF = [(100, 50)] * 5
 EQUAL = [(100, 100)] * 5

@@ -3,9 +3,9 @@ from pathlib import Path, PurePath
 import pytest
 
 from assay.base.errors import AssayError
-from assay.runtimes.installers.python_project import PythonProject
-from assay.runtimes.runners import without_runner
-from assay.workspace.config import Server
+from assay.prepare.runtimes.installers.python_project import PythonProject
+from assay.prepare.runtimes.runners import without_runner
+from assay.spec.config import Server
 
 WORKSPACE = '[tool.uv.workspace]\nmembers = ["p/*"]\nexclude = ["p/old"]'
 PACKAGE = '[project]\ndependencies = ["mcp"]'

@@ -9,9 +9,9 @@ import pytest
 from pydantic import ValidationError
 
 from assay.base.secrets import Secrets
-from assay.trials.launch import secrets_of
-from assay.workspace.config import Server
-from assay.workspace.variables import measured_variables
+from assay.measure.trials.launch import secrets_of
+from assay.spec.config import Server
+from assay.spec.variables import measured_variables
 
 SECRET = 'a?b>c~ d+e/"é=12'
 

@@ -6,10 +6,10 @@ import pytest
 from helpers import arm, rows
 
 from assay.base.errors import AssayError
-from assay.supervisor.scratch import work_folder
-from assay.trials.fingerprint import fixture_table
-from assay.trials.launch import copy_inputs
-from assay.workspace.load import load
+from assay.measure.supervisor.scratch import work_folder
+from assay.measure.trials.fingerprint import fixture_table
+from assay.measure.trials.launch import copy_inputs
+from assay.spec.load import load
 
 
 def cohort_with(workspace, **changes):

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import pytest
 
-from assay.metrics.definitions import task_usd
-from assay.verdicts.comparison import Circumstances
-from assay.verdicts.pairs import Pair, Result, UncountedPair
-from assay.verdicts.rule import Rule
-from assay.verdicts.suite import CasePairs, SuiteEvidence, SuiteVerdicts, compare_cases
-from assay.workspace.cohort import Names
-from assay.workspace.load import load
+from assay.judge.verdicts.comparison import Circumstances
+from assay.judge.verdicts.pairs import Pair, Result, UncountedPair
+from assay.judge.verdicts.rule import Rule
+from assay.judge.verdicts.suite import CasePairs, SuiteEvidence, SuiteVerdicts, compare_cases
+from assay.spec.cohort import Names
+from assay.spec.load import load
+from assay.spec.metrics import task_usd
 
 METRIC = "reply_tokens"
 USD = task_usd("claude")

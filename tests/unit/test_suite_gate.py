@@ -13,16 +13,16 @@ from evidence import pairs, result, rule, ungraded, wrong
 
 from assay.base.errors import AssayError
 from assay.cli.compare import compare
-from assay.report.decision import decide
-from assay.report.gate import advice, checks, junit
-from assay.report.markdown import report_md
-from assay.report.summary import summarise
-from assay.report.terminal import terminal_lines
-from assay.verdicts.comparison import Circumstances
-from assay.verdicts.from_csv import Options, compare_file
-from assay.verdicts.gate import overall
-from assay.verdicts.suite import CasePairs, compare_cases
-from assay.workspace.cohort import Names
+from assay.judge.verdicts.comparison import Circumstances
+from assay.judge.verdicts.from_csv import Options, compare_file
+from assay.judge.verdicts.gate import overall
+from assay.judge.verdicts.suite import CasePairs, compare_cases
+from assay.report.run.decision import decide
+from assay.report.run.gate import advice, checks, junit
+from assay.report.run.markdown import report_md
+from assay.report.run.summary import summarise
+from assay.report.run.terminal import terminal_lines
+from assay.spec.cohort import Names
 
 
 def in_reply_tokens(cost):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from assay.report import sentences
-from assay.verdicts.comparison import Circumstances, compare
-from assay.verdicts.gate import Exit, judge
-from assay.verdicts.pairs import Pair, Result
-from assay.verdicts.rule import Rule
-from assay.workspace.cohort import Names
+from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.gate import Exit, judge
+from assay.judge.verdicts.pairs import Pair, Result
+from assay.judge.verdicts.rule import Rule
+from assay.report.run import sentences
+from assay.spec.cohort import Names
 
 CLIENTS = ("claude", "codex", "gemini")
 NAMES = Names(study="s", case="c", driver="sdk", baseline="a", candidate="b")

@@ -12,8 +12,8 @@ import genai_prices
 import pytest
 from helpers import ROOT
 
-from assay.metrics import tokens
-from assay.report.summary import summarise
+from assay.cost import tokens
+from assay.report.run.summary import summarise
 
 ROWS = [
     {"id": f"ISS-{row * 37}", "open": row % 3 == 0, "score": row / 7, "tags": ["a/b", None, "Zoë"]}

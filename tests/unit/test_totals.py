@@ -5,9 +5,9 @@ import random
 import pytest
 from evidence import clipped, comparison, result, wrong
 
-from assay.verdicts.across import across_cases
-from assay.verdicts.gate import Exit, judge
-from assay.verdicts.pairs import UncountedPair
+from assay.judge.verdicts.across import across_cases
+from assay.judge.verdicts.gate import Exit, judge
+from assay.judge.verdicts.pairs import UncountedPair
 
 
 def test_same_needs_the_total_within_the_margin():

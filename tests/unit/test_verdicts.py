@@ -7,9 +7,9 @@ from evidence import NOISY, clipped, comparison, wrong
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.report import figures, sentences
-from assay.report.rows import case_row
-from assay.verdicts.across import across_cases
+from assay.judge.verdicts.across import across_cases
+from assay.report.run import figures, sentences
+from assay.report.run.rows import case_row
 
 
 def test_excluded_pairs_keep_their_cost():

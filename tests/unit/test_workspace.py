@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from assay.base.errors import AssayError
-from assay.drivers.clients import ADAPTERS
-from assay.metrics.definitions import Cli
-from assay.plans.templates import TemplateError, render
-from assay.runtimes.programs import pinned
-from assay.schemas.export import generated
-from assay.workspace.config import CLIENTS
-from assay.workspace.document import Document
-from assay.workspace.load import load
+from assay.measure.clients import ADAPTERS
+from assay.prepare.runtimes.programs import pinned
+from assay.spec.config import CLIENTS
+from assay.spec.document import Document
+from assay.spec.load import load
+from assay.spec.metrics import Cli
+from assay.spec.plans.templates import TemplateError, render
+from tools.schemas import generated
 
 STUDY = """\
 question: How many?

@@ -11,13 +11,20 @@ START_LOGS = Path("logs/start_server")  # of servers that failed outside a trial
 TICKS = CACHE / "progress.txt"  # a line for each trial of the current run
 GENERATED = (str(CACHE), str(RECEIPTS), str(RESULTS), "logs", ".snakemake")
 
+# The reports of a run.
+SUMMARY = RESULTS / "summary.json"
+VERDICTS = RESULTS / "verdicts.txt"  # the lines that end a run
+TRIALS = RESULTS / "trials.csv"
+MARKDOWN = RESULTS / "report.md"
+HTML = RESULTS / "report.html"
+REPORTS = (SUMMARY, VERDICTS, TRIALS, MARKDOWN, HTML)
 DIFF = Path(".assay")  # in a project: all that `assay diff` keeps
 DIFF_WORK = DIFF / "work"  # its workspace
 DIFF_LOCK = DIFF_WORK / "diff.lock"
 
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the workflow inside the package. In a checkout it is at the top.
-_PACKAGED = PACKAGE / "workflow"
+_PACKAGED = PACKAGE / "engine" / "workflow"
 WORKFLOW = _PACKAGED if (_PACKAGED / "Snakefile").exists() else PACKAGE.parents[1]
 
 # The variable that tells the jobs of one run from those of the next.

@@ -10,7 +10,7 @@ import click
 from assay.cli.catalog import WithCommandLine
 
 if TYPE_CHECKING:
-    from assay.plans.replies import Reply
+    from assay.replies.reply import Reply
 
 MAX_CHARACTERS = 600
 MAX_LINES = 12
@@ -30,11 +30,12 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
     """
     from assay.base.errors import AssayError
     from assay.cli.call_arguments import TypedCall, choices
-    from assay.profile import profile_of
-    from assay.report.profile_text import call_text
-    from assay.trials.lone_call import call_once
-    from assay.workspace.config import Server
-    from assay.workspace.load import CONFIG, load
+    from assay.cost.profile import profile_of
+    from assay.measure.trials.lone_call import call_once
+    from assay.report.profile.text import call_text
+    from assay.spec.config import Server
+    from assay.spec.load import CONFIG, load
+    from assay.tasks.transcript import Question, Response, ToolUse, Transcript
 
     root = Path.cwd()
     command = ctx.meta["command"]
@@ -63,7 +64,8 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
     answered = call_once(root, name, server, cohorts, TypedCall(tool, args).against)
     if answered.reply.error:
         raise answered.failure()
-    profile = profile_of([answered.transcript(name)])
+    question = Question("", [Response(uses=[ToolUse(name, answered.call, answered.reply)])])
+    profile = profile_of([Transcript(Path(), None, [question], tools=answered.tools)])
     # With no later call and no answer, every field would pass for unused.
     profile.cuts = [cut for cut in profile.cuts if cut.kind != "unused"]
     if as_json:
@@ -76,10 +78,10 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
 
 def _counted_copy(reply: "Reply") -> str:
     """Shows the copy that is profiled. If the reply has another, it gives the size of that too."""
-    from assay.metrics.projection.conversation import wording_of
-    from assay.metrics.tokens import count
-    from assay.plans.replies import compact
-    from assay.profile.spending import ASSUMED_CLIENT
+    from assay.cost.profile.spending import ASSUMED_CLIENT
+    from assay.cost.projection.conversation import wording_of
+    from assay.cost.tokens import count
+    from assay.replies.reply import compact
     from assay.report.numbers import plural
 
     if not wording_of(ASSUMED_CLIENT).prefers_structured(reply):

@@ -7,8 +7,8 @@ from pydantic_core import from_json
 
 from assay.base.errors import AssayError, suggest
 from assay.base.schema import Json
-from assay.grades.catalog_changes import Argument, arguments_of
-from assay.plans.replies import Call
+from assay.replies.arguments import Argument, arguments_of
+from assay.replies.reply import Call
 
 JSON_TYPES = {
     type(None): "null",

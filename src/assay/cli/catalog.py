@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from assay.metrics.catalog import CatalogCost
-    from assay.profile.descriptions import Description
+    from assay.cost.catalog import CatalogCost
+    from assay.cost.profile.descriptions import Description
 
 MOST_DESCRIPTIONS = 5
 EXCERPT_CHARACTERS = 80
@@ -39,11 +39,11 @@ def catalog(ctx: click.Context, servers: tuple[str, ...], as_json: bool) -> None
 
     Example: assay catalog -- python3 example_server.py
     """
-    from assay.metrics.catalog import cost, difference
-    from assay.profile.descriptions import argument_names, costliest_descriptions
-    from assay.trials.listing import catalog_of
-    from assay.workspace.config import Server
-    from assay.workspace.load import CONFIG, load
+    from assay.cost.catalog import cost, difference
+    from assay.cost.profile.descriptions import argument_names, costliest_descriptions
+    from assay.measure.trials.listing import catalog_of
+    from assay.spec.config import Server
+    from assay.spec.load import CONFIG, load
 
     root = Path.cwd()
     known, cohorts = {}, []
@@ -85,7 +85,7 @@ def catalog(ctx: click.Context, servers: tuple[str, ...], as_json: bool) -> None
 
 def _table(found: "CatalogCost", arguments: dict[str, list[str]], sign: str) -> str:
     from assay.base.escape import plain
-    from assay.metrics.catalog import COUNTS
+    from assay.cost.catalog import COUNTS
 
     lines = ["".join(f"{name.replace('_', ' '):>15}" for name in COUNTS) + "  tool"]
     for row in found.tools:

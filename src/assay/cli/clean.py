@@ -15,7 +15,7 @@ def clean(dry_run: bool) -> None:
     Example: assay clean --dry-run
     """
     from assay.base.escape import plain
-    from assay.workflow.clean import clean_folder
+    from assay.engine.workflow.clean import clean_folder
 
     here = Path.cwd()
     removed = clean_folder(here, dry_run)

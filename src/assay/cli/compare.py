@@ -38,8 +38,8 @@ def compare(
     Example: assay compare trials.csv --metric input_tokens --baseline complete
     """
     from assay.base.escape import plain
-    from assay.report.summary import summarise
-    from assay.verdicts.from_csv import Options, compare_file
+    from assay.judge.verdicts.from_csv import Options, compare_file
+    from assay.report.run.summary import summarise
 
     options = Options(metric, baseline, require_plan, min_pairs, margin, tolerance, suite)
     summary = summarise([], compare_file(file, options))

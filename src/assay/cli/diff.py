@@ -12,7 +12,7 @@ from assay.base.errors import AssayError, explain
 from assay.base.escape import plain
 from assay.cli.catalog import WithCommandLine
 from assay.cli.percent import percent
-from assay.diff import MAX_REGRESSION
+from assay.judge import MAX_REGRESSION
 
 BROKEN_RUN = 4
 
@@ -61,8 +61,8 @@ def diff(
     """
     if len(sides) > 2:
         raise click.UsageError("Name at most two sides. Put `--` before the server's command.")
-    from assay.diff.report import terminal
-    from assay.diff.run import Request, run_diff
+    from assay.engine.diff.run import Request, run_diff
+    from assay.report.diff import terminal
 
     request = Request(
         base=sides[0] if sides else None,

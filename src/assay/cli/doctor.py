@@ -16,7 +16,7 @@ def doctor(paid: bool) -> None:
     Example: assay doctor
     """
     from assay.base.escape import plain
-    from assay.workflow.checkup import check_up
+    from assay.engine.workflow.checkup import check_up
 
     has_problem = False
     for level, text in check_up(Path.cwd(), paid):

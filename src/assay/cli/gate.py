@@ -25,7 +25,7 @@ def gate(
 
     Example: assay gate --max-regression 5 --junit results/assay.xml
     """
-    from assay.verdicts.gate import Exit
+    from assay.judge.verdicts.gate import Exit
 
     try:
         result = _gate(summary, max_regression, junit, allow_partial)
@@ -43,11 +43,11 @@ def _gate(
 ) -> int:
     from assay.base.errors import AssayError, explain
     from assay.base.files import write
-    from assay.pipeline import SUMMARY
-    from assay.report import gate as findings
-    from assay.report.summary import read_summary
-    from assay.verdicts.gate import Exit, overall
-    from assay.workflow.freshness import current_run
+    from assay.base.paths import SUMMARY
+    from assay.engine.workflow.freshness import current_run
+    from assay.judge.verdicts.gate import Exit, overall
+    from assay.report.run import gate as findings
+    from assay.report.run.summary import read_summary
 
     advice: list[str] = []
     try:

@@ -12,7 +12,7 @@ from assay.base.errors import AssayError, some_of
 from assay.base.escape import plain
 
 if TYPE_CHECKING:
-    from assay.diff.importing.merge import Imported
+    from assay.engine.importing.merge import Imported
 
 
 @click.command("import")
@@ -26,10 +26,10 @@ def import_(files: tuple[Path, ...], server: str | None) -> None:
 
     Example: assay import session.jsonl --server tracker
     """
-    from assay.diff.calls import CALLS
-    from assay.diff.importing.merge import import_cases
-    from assay.diff.start import project_at
-    from assay.transcripts.read import read_all
+    from assay.engine.importing.merge import import_cases
+    from assay.prepare.sides.start import project_at
+    from assay.spec.calls import CALLS
+    from assay.tasks.read import read_all
 
     try:
         project = project_at(Path.cwd())

@@ -20,8 +20,8 @@ def init(folder: Path, settings: Path | None) -> None:
     Example: assay init bench --from .vscode/mcp.json
     """
     from assay.base.escape import plain
-    from assay.workspace.client_settings.importer import Importer
-    from assay.workspace.init import write_workspace
+    from assay.spec.client_settings.importer import Importer
+    from assay.spec.init import write_workspace
 
     importer = Importer(settings, folder) if settings else None
     servers = importer.servers if importer else {}

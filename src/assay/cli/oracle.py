@@ -16,8 +16,8 @@ def oracle(kind: str, file: Path, settings: tuple[str, ...]) -> None:
 
     Example: assay oracle wasm sqlite3.wasm
     """
-    from assay import oracles
     from assay.base.files import digest_file
+    from assay.prepare import oracles
 
     params = dict(map(_setting, settings))
     facts = oracles.read(kind.lower(), file, params)

@@ -14,7 +14,7 @@ def pin(origin: str, name: str | None, licence: str | None) -> None:
 
     Example: assay pin data/access.log --licence CC0-1.0
     """
-    from assay.corpus.pin import add_pin
+    from assay.prepare.corpus.pin import add_pin
 
     name, entry = add_pin(Path.cwd(), origin, name, licence)
     click.echo(f"Pinned {entry['bytes']:,} bytes, sha256 {entry['sha256']}.")

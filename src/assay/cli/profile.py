@@ -30,10 +30,10 @@ def profile(files: tuple[Path, ...], server: str | None, as_json: bool, html: Pa
     if html and html.suffix.lower() not in (".html", ".htm"):  # it may be a transcript
         raise click.UsageError("--html takes the page to write, whose name must end in .html.")
     from assay.base.files import write
-    from assay.profile import profile_of
-    from assay.report.profile_page import profile_html
-    from assay.report.profile_text import profile_text
-    from assay.transcripts.read import read_all
+    from assay.cost.profile import profile_of
+    from assay.report.profile.page import profile_html
+    from assay.report.profile.text import profile_text
+    from assay.tasks.read import read_all
 
     found = profile_of(read_all(files), server)
     if as_json:

@@ -38,8 +38,8 @@ def record(
 
     Example: assay record -- python3 example_server.py
     """
-    from assay.transcripts.record.masking import secrets_in
-    from assay.transcripts.record.stdio import stand_in
+    from assay.measure.record.masking import secrets_in
+    from assay.measure.record.stdio import stand_in
 
     if url and not command:
         _bridge(url, headers, Path(folder))
@@ -57,9 +57,9 @@ def _bridge(url: str, headers: tuple[str, ...], folder: Path) -> None:
     import httpx2
 
     from assay.base.secrets import expand
-    from assay.transcripts.record.http import Bridge
-    from assay.transcripts.record.masking import secrets_in
-    from assay.transcripts.record.writer import Writer
+    from assay.measure.record.http import Bridge
+    from assay.measure.record.masking import secrets_in
+    from assay.measure.record.writer import Writer
 
     try:
         address = httpx2.URL(expand(url).strip())

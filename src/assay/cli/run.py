@@ -22,4 +22,4 @@ def run(verbose: bool, replace_paid: bool, arguments: tuple[str, ...]) -> None:
     os.environ[PROGRESS] = "" if verbose else "1"
     if replace_paid:
         os.environ[REPLACE_PAID] = "1"
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "assay.workflow", *arguments])
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "assay.engine.workflow", *arguments])

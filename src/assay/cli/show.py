@@ -18,10 +18,10 @@ def show(trial: Path, whole: bool) -> None:
     from assay.base.errors import AssayError
     from assay.base.escape import plain
     from assay.base.paths import RESULTS
-    from assay.grades.format import Grades
-    from assay.receipts import store
-    from assay.receipts.conversation import Conversation
-    from assay.report.trial import describe
+    from assay.judge.grades.format import Grades
+    from assay.measure.receipts import store
+    from assay.measure.receipts.conversation import Conversation
+    from assay.report.run.trial import describe
 
     folder = (trial if trial.is_dir() else trial.parent).resolve()
     try:

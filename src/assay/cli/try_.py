@@ -21,9 +21,9 @@ def try_(study: str, arm: str | None, case: str | None, driver: str, whole: bool
     Example: assay try example summary
     """
     from assay.base.escape import plain
-    from assay.pipeline import try_arm
-    from assay.report.trial import describe
-    from assay.workspace.choose import choose
+    from assay.engine.stages import try_arm
+    from assay.report.run.trial import describe
+    from assay.spec.choose import choose
 
     cohort, arm = choose(Path.cwd(), study, arm, case, driver)
     with try_arm(cohort, arm) as (conversation, graded, warnings):

@@ -12,7 +12,7 @@ def verify() -> None:
     from assay.base.errors import AssayError
     from assay.base.escape import plain
     from assay.base.paths import RECEIPTS
-    from assay.receipts import verify as receipts
+    from assay.measure.receipts import verify as receipts
 
     checked = list(receipts.verify(RECEIPTS))
     if not checked:

@@ -1,1 +1,1 @@
-"""Stage: verdicts to tables and reports."""
+"""What is said to the reader, and its layout for a terminal, Markdown and a page."""

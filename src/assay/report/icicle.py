@@ -7,7 +7,7 @@ from itertools import count
 
 from assay.base.escape import plain
 from assay.base.schema import Json
-from assay.metrics.fields import Node
+from assay.cost.fields import Node
 
 MAX_DEPTH = 24
 MAX_CHARACTERS = 200

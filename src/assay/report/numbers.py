@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from assay.metrics.definitions import LABELS, TASK_COST
+from assay.spec.metrics import LABELS, TASK_COST
 
 
 def number(value: float | None) -> str:

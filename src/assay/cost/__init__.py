@@ -1,0 +1,1 @@
+"""What a task costs: tokens, fields, projected requests and prices."""

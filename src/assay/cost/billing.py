@@ -1,0 +1,108 @@
+"""What a task's requests would be billed, from a cold start and with the prompt cache working."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from assay.cost.requests import ModelRequest
+from assay.measure.clients import ADAPTERS
+from assay.measure.models.prices import price
+from assay.measure.receipts.format import Usage
+from assay.spec.config import Client, Price
+
+# What Claude Code means by `sonnet` changes with its releases. This is the model whose real bills
+# the projection was checked against.
+PRICED_AS = {"sonnet": "claude-sonnet-4-6"}
+# By provider: its tokens for each of o200k's, and those that it adds round each tool call.
+# Anthropic's come from real bills. OpenAI counts with o200k, and Google's factor is assumed.
+TOKEN_FACTORS = {"anthropic": 1.2, "openai": 1.0, "google": 1.0}
+CALL_TOKENS = {"anthropic": 50, "openai": 0, "google": 0}
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """Prices are in dollars for a million of the vendor's tokens."""
+
+    cache_write: float
+    cache_read: float
+    output: float
+    token_factor: float
+    call_tokens: int
+
+
+def tariff_of(client: Client, declared: Mapping[str, Price]) -> Tariff | None:
+    """Returns None for a model that has no price, declared or in the library."""
+    provider = ADAPTERS[client.cli].api.provider
+    found = declared.get(client.model) or declared.get(client.cli)
+    if found is None:
+        found = _list_price(PRICED_AS.get(client.model, client.model), provider)
+    if found is None:
+        return None
+    return Tariff(
+        cache_write=found.of_cache_write,
+        cache_read=found.of_cache_read,
+        output=found.output,
+        token_factor=found.token_factor or TOKEN_FACTORS[provider],
+        call_tokens=CALL_TOKENS[provider],
+    )
+
+
+class Charge(NamedTuple):
+    """What a request is billed for, in the vendor's tokens."""
+
+    read: float
+    written: float
+    output: float
+
+
+def bill(requests: Sequence[ModelRequest], tariff: Tariff) -> float:
+    return dollars(charges(requests, tariff), tariff)
+
+
+def charges(
+    requests: Sequence[ModelRequest], tariff: Tariff, first: Charge | None = None
+) -> list[Charge]:
+    """A request reads from the cache what it resends, and writes the rest.
+
+    `first` is the provider's own count of the first request, if that is known.
+    """
+    charged: list[Charge] = []
+    before = ModelRequest(input_tokens=0, resent_tokens=0)
+    in_cache = 0.0  # the request before, in the vendor's tokens
+    for request in requests:
+        read = in_cache * request.resent_tokens / (before.input_tokens or 1)
+        new_text = request.input_tokens - request.resent_tokens - request.new_image_tokens
+        written = new_text * tariff.token_factor + request.new_image_tokens
+        written += before.calls * tariff.call_tokens
+        output = request.output_tokens * tariff.token_factor + request.calls * tariff.call_tokens
+        charge = first if first and not charged else Charge(read, written, output)
+        charged.append(charge)
+        before = request
+        in_cache = charge.read + charge.written
+    return charged
+
+
+def dollars(charged: Iterable[Charge], tariff: Tariff) -> float:
+    millionths = 0.0
+    for charge in charged:
+        millionths += charge.read * tariff.cache_read + charge.written * tariff.cache_write
+        millionths += charge.output * tariff.output
+    return round(millionths / 1e6, 9)
+
+
+@cache
+def _list_price(model: str, provider: str) -> Price | None:
+    """Asks for few tokens, so that no surcharge for a long context applies."""
+
+    def per_million(**counts: int) -> float:
+        return round(1000 * (price(Usage(**counts), model, provider) or 0), 9)
+
+    if not per_million(input=1000):
+        return None
+    return Price(
+        input=per_million(input=1000),
+        cache_read=per_million(input=1000, cached=1000),
+        cache_write=per_million(input=1000, cache_write=1000),
+        output=per_million(output=1000),
+    )

@@ -1,0 +1,81 @@
+"""Gemini CLI declares every tool in every request."""
+
+from assay.base.schema import Json
+from assay.cost import tokens
+from assay.cost.clients.wording import Offer, Result, Wording, object_at
+from assay.cost.projection.task import Turn
+from assay.measure.clients import ADAPTERS
+from assay.replies.reply import Call, Reply, compact
+
+# Older results are masked once there is enough of them. The client takes 4 characters for a token.
+PROTECTED_LENGTH = 4 * 50_000
+LEAST_MASKED_LENGTH = 4 * 30_000
+MASK_KEEPS = 250  # characters at each end
+MASK_NOTICE_TOKENS = 90
+
+
+class Gemini(Wording):
+    adapter = ADAPTERS["gemini"]
+
+    def offer(self, tools: list[Json], instructions: str, wanted: tuple[str, ...]) -> Offer:
+        listed = [instructions[: self.profile.instructions_limit]]
+        for tool in tools:
+            schema = object_at(tool, "inputSchema")
+            properties = object_at(schema, "properties") | self.profile.added_parameters
+            declared = {
+                "name": self.called(str(tool.get("name"))),
+                "description": self.description(tool),
+                "parametersJsonSchema": schema | {"properties": properties},
+            }
+            listed.append(compact(declared))
+        return Offer(listed)
+
+    def result(self, turn: Turn, reply: Reply) -> Result:
+        if reply.error:
+            return _failure(turn.call, reply)
+        result = Result()
+        for block in reply.blocks:
+            if result.pieces:
+                result.pieces.append("\n")
+            _add_block(result, turn.call.tool, block)
+        return result
+
+    def masked(self, results: list[list[str]]) -> list[int]:
+        if sum(len(piece) for pieces in results for piece in pieces) < PROTECTED_LENGTH // 2:
+            return []
+        texts = ["".join(pieces) for pieces in results[:-1]]  # the newest is always spared
+        lengths = [len(compact({"output": text})) for text in texts]
+        protected = 0
+        while lengths and protected + lengths[-1] <= PROTECTED_LENGTH:
+            protected += lengths.pop()
+        if sum(lengths) < LEAST_MASKED_LENGTH:
+            return []
+        ends = [text[:MASK_KEEPS] + text[-MASK_KEEPS:] for text in texts[: len(lengths)]]
+        return [tokens.count(kept) + MASK_NOTICE_TOKENS for kept in ends]
+
+
+def _add_block(result: Result, tool: str, block: Json) -> None:
+    match block:
+        case {"text": text} | {"resource": {"text": text}}:
+            result.pieces += ["<untrusted_context>\n", str(text), "\n</untrusted_context>"]
+        case {"type": "resource_link"}:
+            name = block.get("title") or block.get("name")
+            result.pieces.append(f"Resource Link: {name} at {block.get('uri')}")
+        case {"data": encoded} | {"resource": {"blob": encoded}}:
+            media_type = str((object_at(block, "resource") or block).get("mimeType"))
+            result.pieces.append(
+                f"[Tool '{tool}' provided the following data with mime-type: {media_type}]"
+            )
+            if media_type.startswith("image/"):
+                result.images.append(str(encoded))
+            elif not media_type.startswith(("audio/", "video/")):  # it strips those
+                result.has_other_media = True
+
+
+def _failure(call: Call, reply: Reply) -> Result:
+    """Words an error, which comes with the call and the whole result."""
+    response = reply.result or {"error": reply.message.get("error")}
+    request = compact({"name": call.tool, "args": call.args})
+    whole = compact([{"functionResponse": {"name": call.tool, "response": response}}])
+    said = f"MCP tool '{call.tool}' reported tool error for function call: {request}"
+    return Result([f"{said} with response: {whole}"], has_structured=True)

@@ -1,0 +1,83 @@
+"""What a projection needs to know of a client, beside its profile."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from assay.base.schema import Json
+from assay.cost.projection.profile import Clip, Profile
+from assay.cost.projection.task import Turn
+from assay.measure.clients.adapter import Adapter
+from assay.replies.reply import Reply
+
+
+@dataclass
+class Offer:
+    """The texts by which a model learns of a catalog."""
+
+    listed: list[str] = field(default_factory=list)
+    """Those in every request."""
+    query: str | None = None
+    """The model's search for the tools that it will call, if the client holds any back."""
+    found: list[str] = field(default_factory=list)
+    """Those that the search adds."""
+
+
+@dataclass
+class Result:
+    """A reply as a client submits it, before any clip."""
+
+    pieces: list[str] = field(default_factory=list)
+    """Its text. The server's own is in pieces apart, whose tokens have been counted before."""
+    images: list[str] = field(default_factory=list)
+    has_other_media: bool = False
+    has_text: bool = True
+    """Whether it has the reply's text blocks."""
+    has_embedded_text: bool = True
+    has_structured: bool = False
+
+
+class Wording(ABC):
+    adapter: Adapter
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+
+    @abstractmethod
+    def offer(self, tools: list[Json], instructions: str, wanted: tuple[str, ...]) -> Offer:
+        """Words a catalog for a model that will call the `wanted` tools."""
+
+    @abstractmethod
+    def result(self, turn: Turn, reply: Reply) -> Result:
+        """Words the reply of a turn that got one."""
+
+    def called(self, tool: str) -> str:
+        """Returns the name by which the model calls a tool."""
+        return self.adapter.spell(tool)
+
+    def length(self, text: str) -> int:
+        """Measures a text in the unit by which the client clips."""
+        return len(text)
+
+    def clip(self, turn: Turn, length: int) -> Clip | None:
+        """Returns how the client clips a result of this length, if it does."""
+        for clip in reversed(self.profile.clips):
+            if length > clip.above:
+                return clip
+        return None
+
+    def masked(self, results: list[list[str]]) -> list[int]:
+        """Returns the tokens left of each of the oldest results, if the client now masks any."""
+        return []
+
+    def description(self, tool: Json) -> str:
+        return str(tool.get("description") or "")[: self.profile.description_limit]
+
+    def prefers_structured(self, reply: Reply) -> bool:
+        return self.profile.submits == "structured" and reply.structured is not None
+
+
+def object_at(holder: Json, key: str) -> Json:
+    """Returns the object under a key, or an empty one if the server put none there."""
+    value: Any = holder.get(key)
+    return value if isinstance(value, dict) else {}

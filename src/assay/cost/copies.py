@@ -1,0 +1,37 @@
+"""Whether the two copies of a result, its text and its structured content, hold the same data."""
+
+import json
+from typing import Any
+
+from assay.replies.reply import Reply, compact
+
+
+def duplicate_bytes(reply: Reply) -> int:
+    """Returns the size of the smaller copy if both hold the same data, and otherwise 0."""
+    if reply.structured is None or not reply.text or not _copies_agree(reply):
+        return 0
+    copies = (compact(reply.text), reply.structured_json)
+    return min(len(copy.encode(errors="replace")) for copy in copies)
+
+
+def _copies_agree(reply: Reply) -> bool:
+    # A server may give each item of a list a block of its own.
+    items = [_parsed(text) for text in reply.texts]
+    as_text = [reply.text, reply.texts, reply.blocks, items]
+    if reply.data_in_text is not None:
+        as_text += _with_unwrapped(reply.data_in_text)
+    return any(value in as_text for value in _with_unwrapped(reply.structured))
+
+
+def _with_unwrapped(value: Any) -> list[Any]:
+    """Returns a value and, if it is an object with one key, what that key holds."""
+    if isinstance(value, dict) and len(value) == 1:
+        return [value, *value.values()]
+    return [value]
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,8 @@
+"""Where the tokens of a reply go, field by field, and which fields an agent was seen to use."""
+
+from assay.cost.fields.count import fields_of, fields_of_blocks
+from assay.cost.fields.field import Field, Fields, add_up
+from assay.cost.fields.tree import Node, tree_of
+from assay.cost.fields.used import Later
+
+__all__ = ["Field", "Fields", "Later", "Node", "add_up", "fields_of", "fields_of_blocks", "tree_of"]

@@ -1,0 +1,178 @@
+"""Adds transcripts up to a profile, holding one of them at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from assay.base.errors import AssayError
+from assay.cost import tokens
+from assay.cost.fields import Field as ReplyField
+from assay.cost.fields import Fields, Later, add_up, fields_of, fields_of_blocks, tree_of
+from assay.cost.profile.bills import Bills
+from assay.cost.profile.cuts import Cuts
+from assay.cost.profile.figures import Clipped, Field, Profile, ToolProfile
+from assay.cost.profile.spending import ASSUMED_CLIENT, PaidReply, spending_of
+from assay.cost.projection.conversation import clip_of, wording_of
+from assay.spec.metrics import CLIS, Cli
+from assay.tasks.transcript import ToolUse, Transcript
+
+ToolName = tuple[str, str]  # its server's, and its own
+NOTICE = "(notice)"  # what a client gave in place of a reply that the transcript lacks
+
+
+@dataclass
+class _ToolSum:
+    calls: int = 0
+    transcripts: int = 0
+    usd: float = 0.0
+    fields: Fields = field(default_factory=dict)
+    used: set[str] = field(default_factory=set)
+
+
+class _Sum:
+    def __init__(self, server: str | None) -> None:
+        self._server = server
+        self._servers: set[str] = set()
+        self._tools: dict[ToolName, _ToolSum] = {}
+        self._clipped: dict[tuple[Cli, ToolName], Clipped] = {}
+        self._bills = Bills()
+        self._cuts = Cuts()
+        self._other_tools_usd = 0.0
+        self._skipped: Counter[str] = Counter()
+        self._transcripts = self._questions = self._requests = self._unknown_clients = 0
+        self._unanswered = self._partial = 0
+
+    def add(self, transcript: Transcript) -> None:
+        spending = spending_of(transcript)
+        self._bills.add(transcript, spending)
+        self._transcripts += 1
+        self._questions += len(transcript.questions)
+        self._requests += len(spending.charged)
+        self._unknown_clients += transcript.client is None
+        self._skipped += transcript.skipped
+
+        paid_for = {id(paid.use): paid for paid in spending.replies}
+        called = set()
+        for use, later in _backwards(transcript):
+            paid = paid_for[id(use)]
+            if use.server is not None:
+                self._servers.add(use.server)
+            if use.server is None or self._server not in (None, use.server):
+                self._other_tools_usd += paid.usd
+                continue
+            name = (use.server, use.call.tool)
+            called.add(name)
+            self._add_reply(name, paid, later)
+        for name in called:
+            self._tools[name].transcripts += 1
+
+    def _add_reply(self, name: ToolName, paid: PaidReply, later: Later) -> None:
+        tool = self._tools.setdefault(name, _ToolSum())
+        tool.calls += 1
+        if paid.use.reply is None and not paid.use.is_partial:
+            self._unanswered += 1  # what the model was told is the client's, not the tool's
+            return
+        self._partial += paid.use.is_partial
+        tool.usd += paid.usd
+        self._cuts.add(paid)
+        fields = _fields_in(paid)
+        add_up(tool.fields, fields)
+        tool.used |= later.used({path: fields[path] for path in fields.keys() - tool.used})
+
+        size = sum(one.tokens for one in fields.values())
+        for cli in CLIS:
+            clip = clip_of(paid.turn, cli)
+            if clip or (cli == paid.client and paid.use.clipped):
+                clipped = self._clipped.setdefault((cli, name), Clipped(cli, name[1], name[0]))
+                clipped.replies += 1
+                clipped.replaced += not clip.tail if clip else paid.use.reply is None
+                clipped.partial += paid.use.is_partial
+                clipped.largest_tokens = max(clipped.largest_tokens, size)
+
+    def profile(self) -> Profile:
+        if self._server is not None and self._server not in self._servers:
+            choice = f"Choose from: {', '.join(sorted(self._servers))[:400]}."
+            raise AssayError(
+                f"No call went to a server named '{self._server}'. "
+                + (choice if self._servers else "These transcripts call no MCP server.")
+            )
+        tools = [self._tool_profile(name, tool) for name, tool in self._tools.items()]
+        tools.sort(key=lambda tool: (-tool.share, -tool.tokens, tool.tool))
+        clipped = sorted(self._clipped.values(), key=lambda one: (-one.replies, one.tool))
+        return Profile(
+            transcripts=self._transcripts,
+            questions=self._questions,
+            requests=self._requests,
+            clipped=clipped,
+            tools=tools,
+            other_tools_share=self._share(self._other_tools_usd),
+            cuts=self._cuts.ranked(tools, self._bills.task_usd),
+            projected=self._bills.projected(),
+            billed=self._bills.billed(),
+            why_not_billed=self._bills.why_not_billed(),
+            skipped=dict(self._skipped),
+            notes=self._notes(),
+        )
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self._partial:
+            notes.append(
+                f"The transcripts lack part of {self._partial:,} of the replies, so tokens are too "
+                "low and a clip may be missed. Keep a session's side files with it, or use "
+                "`assay record`."
+            )
+        if self._unanswered:
+            notes.append(
+                f"No reply came to {self._unanswered:,} of the calls, as when one is refused or "
+                "interrupted. Such a call counts no tokens."
+            )
+        if self._unknown_clients:
+            notes.append(f"A transcript that names no known client is priced for {ASSUMED_CLIENT}.")
+        return notes
+
+    def _tool_profile(self, name: ToolName, tool: _ToolSum) -> ToolProfile:
+        fields = [Field(path, one.tokens, path in tool.used) for path, one in tool.fields.items()]
+        return ToolProfile(
+            tool=name[1],
+            server=name[0],
+            calls=tool.calls,
+            transcripts=tool.transcripts,
+            tokens=sum(one.tokens for one in fields),
+            share=self._share(tool.usd),
+            fields=sorted(fields, key=lambda one: (-one.tokens, one.path)),
+            tree=tree_of(tool.fields, tool.used),
+        )
+
+    def _share(self, usd: float) -> float:
+        return round(usd / self._bills.task_usd, 6) if usd else 0.0
+
+
+def profile_of(transcripts: Iterable[Transcript], server: str | None = None) -> Profile:
+    """Profiles the tools of every MCP server, or of one. The bill is always the whole one."""
+    total = _Sum(server)
+    for transcript in transcripts:
+        total.add(transcript)
+    return total.profile()
+
+
+def _backwards(transcript: Transcript) -> Iterator[tuple[ToolUse, Later]]:
+    """Yields each use, the last first, with what the model wrote after it had the reply."""
+    later = Later()
+    for question in reversed(transcript.questions):
+        later.add_answer(question.answer or "")
+        for response in reversed(question.responses):
+            for use in response.uses:
+                yield use, later
+            for use in response.uses:
+                later.add_arguments(use.call.args)
+
+
+def _fields_in(paid: PaidReply) -> Fields:
+    """Returns the fields of the copy that the client gives its model."""
+    reply = paid.use.reply
+    if reply is None:
+        return {NOTICE: ReplyField((NOTICE,), tokens.count(paid.use.shown or ""))}
+    is_structured = wording_of(paid.client).prefers_structured(reply) and not reply.error
+    fields = fields_of(reply.structured_json if is_structured else reply.text)
+    return fields | fields_of_blocks(reply.blocks)

@@ -1,0 +1,141 @@
+"""What a profile holds. `assay profile --json` prints these."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+import yaml
+
+from assay.base.schema import Json
+from assay.cost.fields import Node, tree_of
+from assay.spec.metrics import Cli
+
+
+@dataclass
+class Field:
+    """A part of a tool's replies. No field holds another, so they add up to the tool's tokens."""
+
+    path: str
+    tokens: int
+    used: bool
+    """Whether a value of it came back in a later argument or in an answer."""
+
+
+@dataclass
+class ToolProfile:
+    tool: str
+    server: str | None = None
+    calls: int = 0
+    transcripts: int = 0
+    """How many transcripts call it."""
+    tokens: int = 0
+    """Those of its replies, each counted once and before any clip."""
+    share: float = 0.0
+    """The part of the task cost that its replies make up, in every request that carries them."""
+    fields: list[Field] = field(default_factory=list)
+    """The largest first."""
+    tree: Node = field(default_factory=lambda: tree_of({}), repr=False)
+    """The same fields, nested."""
+
+    def json(self) -> Json:
+        flat = {key: value for key, value in vars(self).items() if key != "tree"}
+        return flat | {"fields": [asdict(one) for one in self.fields]}
+
+
+@dataclass
+class Clipped:
+    """The replies of one tool that one client would not give its model whole."""
+
+    client: Cli
+    tool: str
+    server: str | None
+    replies: int = 0
+    replaced: int = 0
+    """How many of them give way to a notice, with at most a preview."""
+    largest_tokens: int = 0
+    partial: int = 0
+    """How many of them the transcripts hold only in part. If any, the largest may be larger."""
+
+
+CutKind = Literal["minify", "empties", "unused", "table", "rows"]
+
+
+@dataclass
+class Cut:
+    """What one change to a tool's replies would have saved, had the calls stayed the same."""
+
+    tool: str
+    server: str | None
+    kind: CutKind
+    title: str
+    reshape: Json
+    """The arm's `reshape` for this tool that makes the cut."""
+    tokens: int
+    """Saved in the replies, each counted once and before any clip."""
+    cost_usd: float
+    share: float
+    """The part of the task cost that is saved."""
+    unclipped: int
+    """How many replies the client would no longer clip."""
+    replies: int
+    priced: int
+    """How many of the replies the cut was made in. If not all, its figures are estimates."""
+    formats: dict[str, int] = field(default_factory=dict)
+    """For a table, the tokens of the replies in each format. `json` is minified."""
+
+    @property
+    def is_estimate(self) -> bool:
+        return self.priced < self.replies
+
+    @property
+    def yaml(self) -> str:
+        """The line to paste into an arm."""
+        line = yaml.safe_dump(
+            {self.tool: self.reshape}, default_flow_style=True, sort_keys=False, width=math.inf
+        )
+        return f"reshape: {line.strip()}"
+
+
+@dataclass
+class Bill:
+    input_tokens: int
+    """The vendor's tokens, in all requests together."""
+    cost_usd: float | None
+    reason: str | None = None
+    """Why the cost is unknown."""
+
+
+@dataclass
+class Profile:
+    transcripts: int
+    questions: int
+    requests: int
+    clipped: list[Clipped]
+    tools: list[ToolProfile]
+    """The largest share first."""
+    other_tools_share: float
+    """That of the client's own tools, and of any server that was left out."""
+    cuts: list[Cut]
+    """The best first."""
+    projected: Bill
+    billed: Bill | None
+    """None unless every transcript tells its usage."""
+    why_not_billed: str | None
+    skipped: dict[str, int]
+    """The lines that were left out, counted by reason."""
+    notes: list[str]
+    """What the figures assume or lack."""
+
+    @property
+    def remaining_share(self) -> float:
+        """The share of all but replies: prompts, the catalog and the model's output."""
+        return 1 - self.other_tools_share - sum(tool.share for tool in self.tools)
+
+    def json(self) -> Json:
+        return vars(self) | {
+            "clipped": [asdict(one) for one in self.clipped],
+            "tools": [tool.json() for tool in self.tools],
+            "cuts": [asdict(cut) for cut in self.cuts],
+            "projected": asdict(self.projected),
+            "billed": self.billed and asdict(self.billed),
+        }

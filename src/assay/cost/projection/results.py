@@ -1,0 +1,65 @@
+"""The size of a result in a client's requests, and what the client would withhold of it."""
+
+from dataclasses import dataclass, field
+
+from assay.cost import tokens
+from assay.cost.clients.wording import Result, Wording
+from assay.cost.images import image_tokens
+from assay.cost.projection.task import Turn
+from assay.cost.submitted import misses_data
+from assay.replies.reply import Copy, Reply
+
+
+@dataclass
+class ResultSize:
+    text_tokens: int = 0
+    image_tokens: int = 0
+    pieces: list[str] = field(default_factory=list)
+    """The text that the model gets."""
+    clipped: bool = False
+    masked_after: int | None = None
+    """How many requests had been made when the client masked it, if it did."""
+    undelivered: bool = False
+    uncounted_media: bool = False
+
+
+def size_of(turn: Turn, wording: Wording) -> ResultSize:
+    size = ResultSize(text_tokens=wording.profile.result_frame_tokens)
+    if turn.reply is None:
+        return size
+    result = wording.result(turn, turn.reply)
+    size.undelivered = _lacks_data(result, turn.reply, turn.copies_read)
+    size.uncounted_media = result.has_other_media
+    _add_text(size, result.pieces, turn, wording)
+    for image in result.images:
+        counted = image_tokens(wording.adapter.api.provider, image)
+        if counted is None:
+            size.uncounted_media = True
+        else:
+            size.image_tokens += counted
+    return size
+
+
+def _add_text(size: ResultSize, pieces: list[str], turn: Turn, wording: Wording) -> None:
+    length = sum(map(wording.length, pieces))
+    clip = wording.clip(turn, length)
+    if clip:
+        text = "".join(pieces)
+        head = clip.head * len(text) // length
+        tail = clip.tail * len(text) // length
+        pieces = [text[:head], text[len(text) - tail :]]
+        size.text_tokens += clip.notice_tokens
+        size.clipped = True
+    size.pieces = pieces
+    size.text_tokens += sum(map(tokens.count, pieces))
+
+
+def _lacks_data(result: Result, reply: Reply, read: frozenset[Copy]) -> bool:
+    if not read or (result.has_text and result.has_structured):
+        return False
+    if result.has_text:
+        return reply.structured is not None and misses_data(reply, read, "text")
+    only_embedded = all(block.get("type") != "text" for block in reply.blocks)
+    if result.has_embedded_text and only_embedded:
+        return False
+    return misses_data(reply, read, "structured")

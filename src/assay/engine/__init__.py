@@ -1,0 +1,1 @@
+"""Calls the stages in order: through Snakemake for studies, and in one process otherwise."""

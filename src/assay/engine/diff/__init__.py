@@ -1,0 +1,1 @@
+"""`assay diff`: replays calls on two builds of a server."""

@@ -1,0 +1,311 @@
+"""`assay diff` from end to end: build both sides, run the ordinary pipeline, read its results."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from assay.base.errors import AssayError, some_of, suggest, warn
+from assay.base.escape import plain
+from assay.base.files import lock, write
+from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK, PROGRESS
+from assay.engine.diff.draft import draft, read_only_tools
+from assay.engine.diff.live import rebind
+from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
+from assay.judge import MAX_REGRESSION, accepted
+from assay.measure import service
+from assay.measure.trials.listing import Catalog, list_catalog
+from assay.prepare.runtimes import published
+from assay.prepare.runtimes.runtime import Runtime, freeze
+from assay.prepare.runtimes.table import BESIDE_SOURCES, walk
+from assay.prepare.sides.command_line import RUNS_SOURCES, in_build, without_secrets
+from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
+from assay.prepare.sides.start import Start, project_at, starts_of
+from assay.report.diff import markdown
+from assay.report.diff.findings import Findings, Labels, findings_of, not_started
+from assay.spec.calls import CALLS, Calls, folder_names, read_calls
+from assay.spec.config import Server
+from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember
+from assay.spec.load import load
+
+ACCEPTED = DIFF / "accepted.yaml"
+REPORT = DIFF / "report.md"
+BASE, HEAD = ARMS
+POLL_SECONDS = 0.05
+MAX_RUNS = 8  # each finds one more link in a chain of stale ids
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was typed on the command line."""
+
+    base: str | None = None
+    head: str | None = None
+    command: list[str] = field(default_factory=list)
+    calls: str | None = None
+    allow: list[str] = field(default_factory=list)
+    accept: bool = False
+    max_regression: float = MAX_REGRESSION
+
+
+def run_diff(folder: Path, request: Request) -> Findings:
+    """Compares the two sides, and leaves the report in the project's `.assay/`."""
+    is_published = all(":" in (name or "") for name in (request.base, request.head))
+    project = folder if request.command or is_published else project_at(folder)
+    if project != folder:
+        _say(f"The project is {project}.")
+    (project / REPORT).unlink(missing_ok=True)  # an older one must not pass for this run's
+    calls = request.calls and os.path.relpath(folder / request.calls, project)
+    job = Diff(project, replace(request, calls=calls))
+    make_folder(project)
+    with lock(project / DIFF_LOCK, "this project's comparison"):
+        findings = job.run()
+        write(project / REPORT, markdown(findings))
+    _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
+    return findings
+
+
+class Diff:
+    """Reads all that the user wrote when it is made, so that a slip costs no build."""
+
+    def __init__(self, project: Path, request: Request) -> None:
+        self.project = project
+        self.root = project / DIFF_WORK
+        self.request = request
+        self.sides = dict(zip(ARMS, sides_of(project, request.base, request.head), strict=True))
+        self.saved = read_settings(project)
+        self.settings = _with_command(self.saved, request.command, self.sides[HEAD])
+        source = "the command line" if self.settings.command != self.saved.command else SETTINGS
+        given = Start(self.settings.command, str(source)) if self.settings.command else None
+        starts = starts_of(self.sides[BASE], self.sides[HEAD], given)
+        self.starts = dict(zip(ARMS, starts, strict=True))
+        self.servers = {
+            arm: server_of(side, self.starts[arm], _of_arm(self.settings, arm), project)
+            for arm, side in self.sides.items()
+        }
+        self.cases: dict[str, Calls] = {}
+        if request.calls or (project / CALLS).exists():
+            self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
+        self.accepted = accepted.read(project / ACCEPTED)
+
+    def run(self) -> Findings:
+        self._announce()
+        write_workspace(self.project, self.servers, {}, self.settings)
+        published.look_up(self.root, self.servers.values())
+        runtimes = {arm: self._build(arm) for arm in ARMS}
+        command = _command_line(self.servers[HEAD], runtimes[HEAD])
+        base, head = (_label(self.sides[arm], runtimes[arm]) for arm in ARMS)
+        labels = Labels(base, head, command)
+        built_at = time.time()
+        with service.running(self.settings.service, self.project, self.root / "logs/service.log"):
+            try:
+                before = self._catalog(BASE, runtimes[BASE])
+            except AssayError as error:
+                advice = f"Give another command after `--`, or what it needs in {SETTINGS}."
+                if isinstance(self.sides[BASE], Published):
+                    advice += " If a newer dependency broke it, hold that back with 'base_pins'."
+                raise AssayError(
+                    f"The base, {labels.base}, does not start with "
+                    f"`{_command_line(self.servers[BASE], runtimes[BASE])}`. {advice}\n{error}"
+                ) from None
+            self._remember()
+            try:
+                after = self._catalog(HEAD, runtimes[HEAD])
+            except AssayError as error:
+                return not_started(labels, str(error))
+            cases, skipped = self._choose_cases(before, after)
+            self._replay(cases)
+        self._warn_of_writes(runtimes, built_at)
+        names = {safe: typed for typed, safe in folder_names(cases).items()}
+        limit = self.request.max_regression
+        findings = findings_of(self.root, labels, self.accepted, limit, skipped, names)
+        if self.request.accept:
+            return replace(findings, accepted=accepted.add(self.project / ACCEPTED, findings))
+        return findings
+
+    def _replay(self, cases: dict[str, Calls]) -> None:
+        """Runs the pipeline, and again while that shows arguments which must be live."""
+        for _ in range(MAX_RUNS):
+            write_workspace(self.project, self.servers, cases, self.settings)
+            _run_pipeline(self.root)
+            rewritten = rebind(self.root, cases)
+            if not rewritten:
+                return
+            _say(f"Taking ids or cursors from the live replies, in {some_of(list(rewritten))}.")
+            cases = cases | rewritten
+
+    def _announce(self) -> None:
+        _say(f"Comparing {self.sides[HEAD].label} with {self.sides[BASE].label}.")
+        before, after = self.starts.values()
+        if after.words:
+            _say(f"The server starts with `{shlex.join(after.words)}`, from {after.source}.")
+        if before.words and before.words != after.words:
+            _say(f"The base starts with `{shlex.join(before.words)}`, from {before.source}.")
+
+    def _build(self, arm: str) -> Runtime:
+        side, server = self.sides[arm], self.servers[arm]
+        try:
+            runtime = freeze(self.root, arm, server)
+        except AssayError as error:
+            said = str(error).removeprefix(f"config.yaml: cannot prepare the server '{arm}': ")
+            raise AssayError(f"Cannot build {side.label}: {said}") from None
+        in_copy = any((self.root / runtime.home / word).exists() for word in server.args)
+        if runtime.executable and not (in_copy or RUNS_SOURCES.fullmatch(server.command or "")):
+            warn(
+                f"The build does not provide `{server.command}`, so it comes from PATH. "
+                "Check that it starts the build, and not one copy for both sides."
+            )
+        return runtime
+
+    def _catalog(self, arm: str, runtime: Runtime) -> Catalog:
+        [cohort] = load(self.root).cohorts()  # for its fixtures, set-up and limits
+        following = cohort.study.arms[arm] if self.settings.setup else None
+        return list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
+
+    def _warn_of_writes(self, runtimes: dict[str, Runtime], since: float) -> None:
+        """State in a build outlives its replay, and can make a real change look like noise."""
+        written = set()
+        for arm, runtime in runtimes.items():
+            if self.servers[arm].cwd:
+                home = self.root / runtime.home
+                files = walk(home, BESIDE_SOURCES)
+                written |= {file.name for file in files if file.lstat().st_mtime > since}
+        if written:
+            warn(
+                f"The server wrote {some_of(sorted(written))} into its build, which all replays "
+                f"share. If it reads that back, set `start_in: scratch` in {SETTINGS}."
+            )
+
+    def _remember(self) -> None:
+        """Keeps a command that has worked. That of a package would not fit the next one named."""
+        if not isinstance(self.sides[HEAD], Revision):
+            return
+        for key in ("command", "args"):
+            words = getattr(self.settings, key)
+            if words == getattr(self.saved, key):
+                continue
+            if remember(self.project, key, words):
+                _say(f"Remembered in {SETTINGS}.")
+            else:
+                warn(f"The command could not be added to {SETTINGS}. Write it there as '{key}'.")
+
+    def _choose_cases(self, before: Catalog, after: Catalog) -> tuple[dict[str, Calls], list[str]]:
+        """Returns the cases to replay, and the others' names with the reason for each."""
+        read_only = read_only_tools(before.tools, after.tools) | self._allowed(before)
+        cases = self.cases
+        if not (self.request.calls or (self.project / CALLS).exists()):
+            write(self.project / CALLS, draft(before.tools))
+            cases = read_calls(self.project, str(CALLS), self.settings)
+            _say(
+                f"Drafted {CALLS}. It calls {len(cases)} of {len(before.names)} tools: those that "
+                "are marked read-only and need no argument from you."
+            )
+        reasons = {name: calls.why_skipped(read_only) for name, calls in cases.items()}
+        skipped = [f"{name} ({reason})" for name, reason in reasons.items() if reason]
+        waiting = [calls for name, calls in cases.items() if reasons[name] and not calls.skip]
+        if tools := sorted({tool for calls in waiting for tool in calls.tools_outside(read_only)}):
+            _say(
+                f"Cases are skipped for calling {some_of(tools)}. If it is safe to call one many "
+                f"times, allow it: assay diff --allow {shlex.quote(tools[0])}"
+            )
+        return {name: calls for name, calls in cases.items() if not reasons[name]}, skipped
+
+    def _allowed(self, catalog: Catalog) -> set[str]:
+        """Returns the tools that the user allows, and keeps those of the command line."""
+        for tool in self.request.allow:
+            if tool not in catalog.names:
+                raise AssayError(
+                    f"--allow: the base has no tool '{tool}'. {suggest(tool, catalog.names)}"
+                )
+        tools = list(dict.fromkeys([*self.saved.allow, *self.request.allow]))
+        if tools != self.saved.allow:
+            if remember(self.project, "allow", tools):
+                _say(f"Allowed from now on, in {SETTINGS}: {', '.join(tools)}.")
+            else:
+                warn(f"The tools could not be added to {SETTINGS}. List them there as 'allow'.")
+        return set(tools)
+
+
+def _with_command(settings: DiffSettings, words: list[str], head: Side) -> DiffSettings:
+    """Returns the settings with the words after `--`. Flags alone add to the usual command."""
+    if not words:
+        return settings
+    if len(words) == 1 and not os.path.exists(words[0]):  # a whole command line, in quotes
+        words = DiffSettings.model_validate({"command": words[0]}).command or words
+    words, secrets = without_secrets(words)
+    os.environ.update(secrets)
+    for variable in secrets:
+        warn(f"The command holds a secret, which is not kept. Next time, export it as {variable}.")
+    if words[0].startswith("-"):
+        return settings.model_copy(update={"args": words})
+    if isinstance(head, Revision):
+        words = in_build(words, head)
+    return settings.model_copy(update={"command": words})
+
+
+def _of_arm(settings: DiffSettings, arm: str) -> DiffSettings:
+    if arm == BASE and settings.base_pins is not None:
+        return settings.model_copy(update={"pins": settings.base_pins})
+    return settings
+
+
+def _command_line(server: Server, runtime: Runtime) -> str:
+    return shlex.join([server.command or runtime.command or "", *server.args])
+
+
+def _label(side: Side, runtime: Runtime) -> str:
+    """Names a package by the release that was installed. A revision's label has its commit."""
+    if isinstance(side, Published) and runtime.release:
+        return f"{side.registry}:{runtime.release}"
+    return side.label
+
+
+def _run_pipeline(root: Path) -> None:
+    """Snakemake takes over its process. Progress is on stderr, and the verdicts are not wanted."""
+    with (
+        _interrupted_once(),
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "assay.engine.workflow"],
+            cwd=root,
+            env=os.environ | {PROGRESS: "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+        ) as process,
+    ):
+        try:
+            while process.poll() is None:  # a signal that another thread takes ends no `wait`
+                time.sleep(POLL_SECONDS)
+        finally:
+            process.terminate()
+            process.wait()
+    if process.returncode:
+        raise AssayError(f"The calls could not be replayed. The logs are in {root / 'logs'}.")
+
+
+@contextmanager
+def _interrupted_once() -> Iterator[None]:
+    """Leaves at the first signal. A second would cut short the stopping of the pipeline."""
+    is_leaving = False
+
+    def leave(number: int, _: object) -> None:
+        nonlocal is_leaving
+        if not is_leaving:
+            is_leaving = True
+            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+    before = {number: signal.signal(number, leave) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _say(line: str) -> None:
+    print(plain(line), file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""What differs between two builds that were given the same calls."""

@@ -1,0 +1,221 @@
+"""The values grade: what a candidate lost of the baseline's replies, and whether it may."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from statistics import median_low
+
+from assay.judge.changes.catalog import catalog_changes, lookalikes
+from assay.judge.changes.needed import needed_values
+from assay.judge.changes.playback import Playback
+from assay.judge.changes.record import (
+    Changes,
+    Dropped,
+    Problem,
+    ReplyTokens,
+    is_allowed,
+    joined,
+    merge,
+)
+from assay.judge.changes.steps import StepComparer
+from assay.judge.grades.format import Grade, judge
+from assay.judge.grades.rubric import Rubric
+from assay.measure.receipts.cohort_record import read_record
+from assay.measure.receipts.format import Status
+from assay.replies.trace.locate import PROSE
+from assay.spec.cohort import Cohort
+
+Pair = tuple[Playback, Playback]  # the baseline's, then the candidate's
+
+PREFIX = re.compile(r"runtimes/[^/ ]+")  # where a build is installed
+MAX_REPEATS = 10  # of the baseline's different ones, which show what varies
+
+
+class Losses:
+    """It remembers its work, since a cohort is graded again each time that it grows."""
+
+    def __init__(self, cohort: Cohort, folder: Path) -> None:
+        """`folder` holds the cohort's receipts."""
+        self._cohort = cohort
+        self._folder = folder
+        self._needed: dict[tuple[Pair, tuple[str, ...]], list[Dropped]] = {}
+        self._steps: dict[tuple[tuple[Playback, ...], ...], list[Changes]] = {}
+
+    def of(self, pairs: Sequence[Pair]) -> tuple[Changes, list[Changes]]:
+        """Returns what the candidate changed over all pairs, and what it lost in each."""
+        # Trials that said the same share one playback.
+        baseline = tuple(dict.fromkeys(left for left, _ in pairs))[:MAX_REPEATS]
+        candidate = tuple(dict.fromkeys(right for _, right in pairs))
+        overall = self._find(baseline, candidate, pairs)
+        self._describe(overall, pairs)
+        if len(candidate) == 1 or not self._may_fail(overall):
+            return overall, [overall] * len(pairs)
+        # A candidate that loses a value now and then fails only the trials in which it does.
+        alone = {
+            pair: _within(self._find(baseline, (pair[1],), [pair]), overall) for pair in set(pairs)
+        }
+        if not any(map(self._may_fail, alone.values())):
+            return overall, [overall] * len(pairs)
+        return overall, [alone[pair] for pair in pairs]
+
+    def _may_fail(self, lost: Changes) -> bool:
+        """Tells whether it is worth finding the trials to blame, which takes a comparison each."""
+        if any(drop.needed for drop in lost.dropped):
+            return True
+        if not self._cohort.case.trusts_baseline:
+            return False
+        may_drop = self._cohort.study.grading.may_drop
+        places = [(each.tool, each.path) for each in lost.dropped]
+        places += [(each.tool, each.path) for each in lost.changed]
+        return bool(lost.broken) or not all(is_allowed(may_drop, *place) for place in places)
+
+    def _find(
+        self, baseline: tuple[Playback, ...], candidate: tuple[Playback, ...], pairs: Sequence[Pair]
+    ) -> Changes:
+        steps = self._by_step(baseline, candidate)
+        found = merge(steps)
+        dropped = {index: step.dropped for index, step in enumerate(steps)}
+        paths = tuple(drop.path for drop in found.dropped)
+        for pair in dict.fromkeys(pairs):
+            if (pair, paths) not in self._needed:
+                self._needed[pair, paths] = needed_values(self._cohort, *pair, dropped)
+            lost = self._needed[pair, paths]
+            for drop in lost:
+                _mark_needed(found, drop)
+            found.broken += _breaks(baseline, pair[1], lacks_value=bool(lost))
+        found.broken = joined(found.broken)
+        return found
+
+    def _by_step(
+        self, baseline: tuple[Playback, ...], candidate: tuple[Playback, ...]
+    ) -> list[Changes]:
+        if (baseline, candidate) not in self._steps:
+            cohort = self._cohort
+            comparer = StepComparer(
+                list(cohort.priced_clients),
+                _started(baseline[0]),
+                _builds(cohort, self._folder, baseline[0], candidate[0]),
+            )
+            self._steps[baseline, candidate] = [
+                comparer.compare(index, step.pages is not None, baseline, candidate)
+                for index, step in enumerate(cohort.study.arms[cohort.names.baseline].plan)
+            ]
+        return self._steps[baseline, candidate]
+
+    def _describe(self, changes: Changes, pairs: Sequence[Pair]) -> None:
+        """Adds what fails no trial."""
+        sides = [left for left, _ in pairs], [right for _, right in pairs]
+        old, new = (max(side, key=lambda trial: len(trial.tools)) for side in sides)
+        if old.conversation.listings and new.conversation.listings:
+            changes.catalog = catalog_changes(
+                (list(old.tools.values()), old.conversation.instructions),
+                (list(new.tools.values()), new.conversation.instructions),
+            )
+        changes.offered = sorted(old.tools | new.tools)
+        changes.lookalikes = list(lookalikes(changes.dropped, new.tools))
+        if not any(trial.completed for trial in sides[0]):
+            changes.baseline_errors.append(_failure(old))
+        calls = Counter(exchange.call.tool for exchange in old.conversation.calls)
+        for tool in old.reply_tokens | new.reply_tokens:
+            before, after = (
+                median_low(trial.reply_tokens.get(tool, 0) for trial in side) for side in sides
+            )
+            changes.reply_tokens[tool] = ReplyTokens(calls=calls[tool], before=before, after=after)
+        for finding in changes.findings():
+            finding.cases = [self._cohort.case.name]
+
+
+def grade_values(cohort: Cohort, rubric: Rubric, lost: Changes) -> Grade:
+    for drop in lost.dropped:
+        if drop.needed:
+            return judge(f"{drop.tool} no longer gives {drop.path}, and {drop.why}")
+    if not cohort.case.trusts_baseline or rubric.from_baseline:
+        return judge(None)
+    may_drop = cohort.study.grading.may_drop
+    advice = "If that is meant, list the path in grading.may_drop"
+    for problem in lost.broken:
+        return judge(f"{problem.tool} {problem.reason}".strip())
+    for drop in lost.dropped:
+        if not is_allowed(may_drop, drop.tool, drop.path):
+            return judge(f"{drop.tool} dropped {drop.path}, such as {drop.sample}. {advice}")
+    for edit in lost.changed:
+        if not is_allowed(may_drop, edit.tool, edit.path):
+            return judge(
+                f"{edit.tool} changed {edit.path} from {edit.before} to {edit.after}. {advice}"
+            )
+    for problem in lost.unsure:
+        if not is_allowed(may_drop, problem.tool, PROSE):
+            return Grade(result="ungraded", reason=f"{problem.tool}: {problem.reason}")
+    return judge(None)
+
+
+def _started(trial: Playback) -> float:
+    return datetime.fromisoformat(trial.conversation.receipt.origin.started).timestamp()
+
+
+def _builds(cohort: Cohort, folder: Path, old: Playback, new: Playback) -> list[tuple[str, str]]:
+    """Pairs the folders and the versions of the two builds, which a reply may mention."""
+    names = [(old.conversation.server_version, new.conversation.server_version)]
+    if record := read_record(folder):
+        before, after = (record.runtimes[arm] for arm in cohort.names.arms)
+        prefixes = (PREFIX.search(" ".join([each.home, *each.bins])) for each in (before, after))
+        left, right = (found[0] if found else "" for found in prefixes)
+        names.append((left, right))
+    return [(left, right) for left, right in names if left and right and left != right]
+
+
+def _within(alone: Changes, overall: Changes) -> Changes:
+    """Keeps what all the repeats together bear out, since one alone cannot show what varies."""
+    places = {(each.tool, each.path) for each in overall.dropped}
+    places |= {(each.tool, each.path) for each in overall.changed}
+    return Changes(
+        dropped=[each for each in alone.dropped if (each.tool, each.path) in places],
+        changed=[each for each in alone.changed if (each.tool, each.path) in places],
+        broken=alone.broken if overall.broken else [],
+        unsure=overall.unsure,
+    )
+
+
+def _mark_needed(changes: Changes, needed: Dropped) -> None:
+    """Marks the drop that holds the value: its field's, or else that of its row or its text."""
+    of_tool = [drop for drop in changes.dropped if drop.tool == needed.tool]
+    holders = [drop for drop in of_tool if is_allowed([drop.path], drop.tool, needed.path)]
+    if not holders:
+        changes.dropped.append(needed.model_copy())
+        return
+    holder = max(holders, key=lambda drop: len(drop.path))
+    if not holder.needed:
+        holder.needed = True
+        holder.why = needed.why
+        holder.sample = needed.sample
+
+
+def _breaks(
+    baseline: Sequence[Playback], candidate: Playback, lacks_value: bool
+) -> Iterator[Problem]:
+    """Yields what went wrong for the candidate alone, beyond errors in its replies."""
+    if not candidate.completed and not (lacks_value and candidate.status == Status.PLAN_FAILED):
+        calls = len(candidate.conversation.calls)
+        failed_alike = all(
+            trial.status == candidate.status and len(trial.conversation.calls) <= calls
+            for trial in baseline
+        )
+        if not failed_alike:
+            yield _failure(candidate)
+    for exchange in candidate.conversation.calls if candidate.conversation.listings else []:
+        tool = exchange.call.tool
+        if tool in baseline[0].tools and tool not in candidate.tools:
+            yield Problem(tool=tool, reason="is no longer offered")
+    habits = {(bad.tool, bad.kind) for trial in baseline for bad in trial.bad_replies}
+    for bad in candidate.bad_replies:
+        if bad.kind != "error" and (bad.tool, bad.kind) not in habits:
+            yield Problem(tool=bad.tool, reason=bad.problem)
+
+
+def _failure(trial: Playback) -> Problem:
+    """Describes how a trial ended, under the last tool that it called."""
+    calls = trial.conversation.calls
+    ending = f"ended as {trial.status}: {trial.conversation.receipt.detail}".removesuffix(": ")
+    return Problem(tool=calls[-1].call.tool if calls else "", reason=ending)

@@ -1,0 +1,76 @@
+"""One trial's calls, sorted by the step of the plan that made them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from assay.base.schema import Json
+from assay.cost.catalog import each_once
+from assay.cost.messages import reply_tokens
+from assay.judge.grades.errors import BadReply
+from assay.judge.grades.replay import Replay
+from assay.measure.receipts.conversation import Conversation, Exchange
+from assay.measure.receipts.format import Status
+from assay.replies.parsed import Parsed
+from assay.replies.read import read
+from assay.replies.reply import Copy, Reply
+
+
+@dataclass(frozen=True, eq=False)
+class Playback:
+    conversation: Conversation
+    replayed: Replay
+    bad_replies: list[BadReply]
+
+    @property
+    def status(self) -> Status:
+        return self.conversation.receipt.status
+
+    @property
+    def completed(self) -> bool:
+        return self.status == Status.COMPLETED
+
+    @cached_property
+    def steps(self) -> dict[int, list[Exchange]]:
+        """The calls of each step that made any, by the step's index."""
+        indexes = self.replayed.steps
+        steps: dict[int, list[Exchange]] = {}
+        for number, exchange in enumerate(self.conversation.calls):
+            # A masked argument stops the replay. Each call after it is taken for the next step.
+            beyond = max(0, number + 1 - len(indexes))
+            last = indexes[number - beyond] if indexes else -1
+            steps.setdefault(last + beyond, []).append(exchange)
+        return steps
+
+    @cached_property
+    def tools(self) -> dict[str, Json]:
+        """Every tool that was offered, by name."""
+        listings = [listing.tools for listing in self.conversation.listings]
+        return {str(tool.get("name")): tool for tool in each_once(listings)}
+
+    @cached_property
+    def reply_tokens(self) -> dict[str, int]:
+        """The tokens of each tool's replies."""
+        tokens: dict[str, int] = {}
+        for exchange in self.conversation.calls:
+            tool = exchange.call.tool
+            tokens[tool] = tokens.get(tool, 0) + (
+                reply_tokens(exchange.reply) if exchange.reply else 0
+            )
+        return tokens
+
+
+def good_replies(calls: list[Exchange]) -> list[Reply]:
+    return [exchange.reply for exchange in calls if exchange.reply and not exchange.reply.error]
+
+
+def given(reply: Reply, copy: Copy) -> Parsed:
+    """Returns what a model gets of a reply, from a client that prefers this copy."""
+    if copy == "text" or reply.structured is None:
+        return reply.parsed["text"]
+    match reply.structured:
+        # The Python SDK wraps whatever is no object, and some servers wrap their text.
+        case {"result": list(rows)} if len(reply.structured) == 1:
+            return Parsed("json", rows, "")
+        case {"result": str(text)} | {"content": str(text)} if len(reply.structured) == 1:
+            return reply.parsed["text"] if text == reply.text else read(text)
+    return reply.parsed["structured"]

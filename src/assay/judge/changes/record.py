@@ -1,0 +1,182 @@
+"""What a candidate build lost or altered, when it follows the baseline's plan."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from typing import Literal, TypeVar
+
+from assay.base.schema import Schema, Text
+from assay.replies.reply import Copy
+
+
+class Finding(Schema):
+    tool: Text
+    cases: list[str] = []
+    """The cases that show it."""
+
+
+F = TypeVar("F", bound=Finding)
+
+
+class Dropped(Finding):
+    """Values that the baseline's reply has and the candidate's lacks."""
+
+    path: Text
+    needed: bool = False
+    why: Text = ""
+    """What used it, if it is needed."""
+    count: int
+    of: int
+    sample: Text
+    only_in: Copy | None = None
+    """Set if the reply's other copy kept them."""
+
+
+class Changed(Finding):
+    path: Text
+    count: int
+    of: int
+    before: Text
+    after: Text
+    only_in: Copy | None = None
+
+
+class Problem(Finding):
+    reason: Text
+
+
+class Clipped(Finding):
+    """A reply that these clients gave their model whole, and will now clip."""
+
+    clients: list[str]
+
+
+class Lookalike(Finding):
+    """A dropped field that is named like an argument which another tool requires."""
+
+    path: Text
+    required_by: Text
+    argument: Text
+
+
+class CatalogEdit(Schema):
+    tool: Text
+    argument: Text | None = None
+    """Null if the edit is of the tool as a whole."""
+    change: Literal["added", "removed", "required", "narrowed", "changed"]
+    """`required` is also said of a required argument that is new."""
+    detail: Text = ""
+    tokens: int = 0
+    """The tokens that it adds. A tool's include those of its arguments."""
+
+    @property
+    def breaks(self) -> bool:
+        """Whether a call that worked may now be refused."""
+        return self.change in ("removed", "required", "narrowed")
+
+
+class CatalogChanges(Schema):
+    before: int
+    """The tokens of the baseline's tools and instructions."""
+    after: int
+    edits: list[CatalogEdit] = []
+
+
+class ReplyTokens(Schema):
+    """Of one tool in a typical trial."""
+
+    calls: int
+    """The baseline's."""
+    before: int
+    after: int
+
+
+class Changes(Schema):
+    dropped: list[Dropped] = []
+    changed: list[Changed] = []
+    broken: list[Problem] = []
+    """Calls that work on the baseline only. The tool is empty if the server failed as a whole."""
+    unsure: list[Problem] = []
+    """Replies that differ in a way that cannot be judged."""
+    baseline_errors: list[Problem] = []
+    """Calls that fail on the baseline too, and so show nothing."""
+    clipped: list[Clipped] = []
+    lookalikes: list[Lookalike] = []
+    catalog: CatalogChanges | None = None
+    """Null if a side never listed its tools."""
+    replayed: int = 0
+    """How many calls of one trial worked on the baseline."""
+    called: list[Text] = []
+    """The tools of those calls."""
+    offered: list[Text] = []
+    """The tools that either side offers."""
+    reply_tokens: dict[Text, ReplyTokens] = {}
+
+    def findings(self) -> list[Finding]:
+        problems = [*self.broken, *self.unsure, *self.baseline_errors]
+        return [*self.dropped, *self.changed, *problems, *self.clipped, *self.lookalikes]
+
+    @property
+    def uncovered(self) -> list[str]:
+        return [tool for tool in self.offered if tool not in self.called]
+
+
+def merge(cases: Sequence[Changes]) -> Changes:
+    """Joins the changes of several cases. Counts add up, and the first sample stands."""
+    reply_tokens: dict[str, ReplyTokens] = {}
+    for case in cases:
+        for tool, more in case.reply_tokens.items():
+            total = reply_tokens.setdefault(tool, ReplyTokens(calls=0, before=0, after=0))
+            total.calls += more.calls
+            total.before += more.before
+            total.after += more.after
+    return Changes(
+        dropped=joined(each for case in cases for each in case.dropped),
+        changed=joined(each for case in cases for each in case.changed),
+        broken=joined(each for case in cases for each in case.broken),
+        unsure=joined(each for case in cases for each in case.unsure),
+        baseline_errors=joined(each for case in cases for each in case.baseline_errors),
+        clipped=joined(each for case in cases for each in case.clipped),
+        lookalikes=joined(each for case in cases for each in case.lookalikes),
+        catalog=next((case.catalog for case in cases if case.catalog), None),
+        replayed=sum(case.replayed for case in cases),
+        called=sorted({tool for case in cases for tool in case.called}),
+        offered=sorted({tool for case in cases for tool in case.offered}),
+        reply_tokens=reply_tokens,
+    )
+
+
+def joined(findings: Iterable[F]) -> list[F]:
+    """Returns one finding for all that say the same of one place."""
+    groups: dict[object, list[F]] = {}
+    for finding in findings:
+        key = tuple(getattr(finding, name, None) for name in _IDENTITY)
+        groups.setdefault(key, []).append(finding)
+    result = []
+    for group in groups.values():
+        # A case that needs the value gives the sample, and is named first.
+        group.sort(key=lambda each: not getattr(each, "needed", False))
+        first = group[0]
+        update: dict[str, object] = {}
+        for name in type(first).model_fields.keys() & {"cases", "clients"}:
+            update[name] = list(dict.fromkeys(v for each in group for v in getattr(each, name)))
+        for name in type(first).model_fields.keys() & {"count", "of"}:
+            update[name] = sum(getattr(each, name) for each in group)
+        result.append(first.model_copy(update=update))
+    return result
+
+
+_IDENTITY = ("tool", "path", "reason", "required_by", "argument")
+
+
+def is_allowed(may_drop: list[str] | dict[str, list[str]], tool: str, path: str) -> bool:
+    """Tells whether a pattern names the path, or something that holds it. Only * is special."""
+    by_tool = may_drop if isinstance(may_drop, dict) else {"*": may_drop}
+    for tools, patterns in by_tool.items():
+        for pattern in patterns if _matches(tool, tools) else []:
+            if any(_matches(path, pattern + rest) for rest in ("", ".*", "[]*")):
+                return True
+    return False
+
+
+def _matches(text: str, pattern: str) -> bool:
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))

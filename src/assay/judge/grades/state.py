@@ -1,0 +1,35 @@
+"""The state grade: the study's oracle looks at the files that a trial left."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from assay.base.errors import AssayError
+from assay.measure.receipts.conversation import Conversation
+from assay.measure.receipts.store import load_payload
+from assay.prepare.oracles.facts import ask_command
+from assay.replies.difference import difference
+from assay.spec.cohort import Cohort
+from assay.spec.plans.templates import render
+from assay.spec.study import State
+
+
+def wrong_state(cohort: Cohort, state: State, conversation: Conversation) -> str | None:
+    with TemporaryDirectory() as temporary:
+        context = cohort.context(temporary)
+        _restore_files(conversation, Path(context["scratch"]).resolve())
+        found = ask_command(cohort.root, state.command, context)
+    return difference(render(state.expect, {"params": cohort.case.params}), found, "state")
+
+
+def _restore_files(conversation: Conversation, folder: Path) -> None:
+    folder.mkdir()
+    for file in conversation.receipt.state:
+        path = (folder / file.path).resolve()
+        if not path.is_relative_to(folder):
+            raise AssayError(f"the receipt names a file outside its folder, {file.path}")
+        data = load_payload(conversation.folder, file)
+        if data is None:
+            path.mkdir()
+        else:
+            path.write_bytes(data)
+            path.chmod(0o700 if file.executable else 0o600)

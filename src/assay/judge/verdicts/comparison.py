@@ -1,0 +1,344 @@
+"""A verdict with all that is shown beside it: a row of `summary.json`."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from assay.base.schema import Schema
+from assay.cost.submitted import Submitted
+from assay.judge.changes.record import Changes
+from assay.judge.grades.format import GradedTrial, Grades
+from assay.judge.verdicts import descriptive
+from assay.judge.verdicts.accuracy import loss_interval
+from assay.judge.verdicts.pairs import Pair, Result, Role, UncountedPair, pair_up
+from assay.judge.verdicts.pairs_needed import PairsNeeded, pairs_needed
+from assay.judge.verdicts.repeats import Repeats, spread
+from assay.judge.verdicts.rule import Decision, Evidence, Rule, Total, Verdict
+from assay.judge.verdicts.task import TaskCost, deciding, evidence_by_client, task_cost
+from assay.judge.verdicts.total import total_of_case
+from assay.spec.cohort import Cohort, Names
+from assay.spec.metrics import NOISY, TASK_COST
+
+
+class ArmFigures(Schema):
+    trials: int
+    correct: int
+    ungraded: int
+    per_correct: float | None
+    """The primary metric over all trials, failures included, per correct answer."""
+    lower_bound: str | None
+    """Why that may be too low."""
+    medians: dict[str, float]
+    """The median of each known metric, over all the arm's trials."""
+    submitted: list[Submitted] = []
+    """What the client put before the model of each result, in the arm's first trial."""
+    presentations: list[str] = []
+    models: list[str] = []
+    means: dict[str, float] = {}
+    """The mean over all the arm's trials, of the primary metric and of task cost."""
+    duplicate_bytes: int = 0
+    """What the arm's first trial wasted on the wire, by sending the same data in both copies."""
+    unfinished: int = 0
+    """The trials that failed before they had an answer, as by a crash or a time limit."""
+
+
+class Excluded(Schema):
+    pair: int | str
+    reason: str
+    replaced: bool
+    baseline_cost: float | None
+    candidate_cost: float | None
+    role: Role | None = None
+    """The arm that kept the pair from being eligible. Null if the pair does not count at all."""
+
+
+class Comparison(Names):
+    metric: str
+    pairs: int
+    """The number of eligible pairs."""
+    ratio: float | None
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    reason: str
+    alpha: float
+    """5%, shared among the candidates of one baseline."""
+    pairs_run: int
+    high_holds: bool
+    """Whether `high` bounds the cost of a safe candidate, so that a gate may rely on it."""
+    accuracy_loss_low: float | None
+    accuracy_loss_high: float | None
+    """The share of tasks that the candidate may fail beyond the baseline's."""
+    pair_ratios: dict[str, float]
+    """The ratio in each eligible pair."""
+    worst_pair: int | str | None
+    worst_ratio: float | None
+    order_effect: float | None
+    """The cost of running second, over that of running first."""
+    order_effect_is_large: bool
+    secondary: dict[str, float]
+    """Ratios of every metric. They are descriptive."""
+    other_way: list[str]
+    by_host: dict[str, float]
+    outlook: PairsNeeded | None
+    baseline_arm: ArmFigures
+    candidate_arm: ArmFigures
+    excluded: list[Excluded]
+    cohort: str | None = None
+    stopped: str | None = None
+    damaged: list[str] = []
+    warnings: list[str] = []
+    withheld_by: str | None = None
+    """The cause of a lower bound, when that is why the verdict is inconclusive."""
+    decided_by: str | None = None
+    """The metric that gave the verdict: `metric` itself, or `task_cost`."""
+    task: dict[str, TaskCost] = {}
+    """The projected task cost, by client."""
+    task_first: bool = False
+    """Whether task cost decides before `metric` does, and is bounded by the gate."""
+    rule: Rule | None = None
+    """The settings that the verdict was reached with."""
+    repeats: Repeats | None = None
+    """Set if the totals decided. `low` and `high` are then the extreme ratios, and no interval."""
+    repeat_spread: float | None = None
+    """The most that the primary metric of one arm then moved between repeats, as a share."""
+    in_total: Verdict | None = None
+    """The verdict on total cost per correct answer. With `claim: total` it is also `verdict`."""
+    total_reason: str | None = None
+    total_ratio: float | None = None
+    """The candidate's primary metric per correct answer over the baseline's, failures included."""
+    total_low: float | None = None
+    total_high: float | None = None
+    blow_ups: int = 0
+    """The candidate's trials that cost over 4 times the baseline's mean."""
+    blow_up_share: float | None = None
+    """The largest share of such trials that is not ruled out. Null if the study is repeatable."""
+    fewest_pairs: int = 0
+    """With fewer pairs like these, there can be no verdict on cost."""
+    changes: Changes | None = None
+    """What the candidate's replies lost. In a suite of several cases, only that has the catalog."""
+    kept: bool = False
+    """Whether the baseline was the oracle, so that a correct trial has only kept its facts."""
+    large_rises: dict[str, tuple[float, float]] = {}
+    """The metrics that rose by a quarter or more, with each arm's median, failures left out."""
+
+    @property
+    def both_arms(self) -> list[tuple[str, ArmFigures]]:
+        return [(self.baseline, self.baseline_arm), (self.candidate, self.candidate_arm)]
+
+
+@dataclass(frozen=True)
+class Circumstances:
+    """Holds what is known of a cohort beyond its pairs. Trials from elsewhere have little of it."""
+
+    fingerprint: str | None = None
+    stopped: str | None = None
+    damaged: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    contended: bool = False  # whether trials shared a host
+    counted_trials: Sequence[GradedTrial] = ()
+    changes: Changes | None = None
+    kept: bool = False  # whether the baseline was the oracle
+
+
+def compare(
+    names: Names,
+    pairs: Sequence[Pair],
+    uncounted: Sequence[UncountedPair],
+    rule: Rule,
+    circumstances: Circumstances,
+    *,
+    may_repeat: bool = True,
+) -> Comparison:
+    """`may_repeat` is false when another case has shown that the study is not repeatable."""
+    evidence = Evidence(pairs, rule, uncounted, may_repeat=may_repeat)
+    clients = evidence_by_client(pairs, rule, uncounted, may_repeat=may_repeat)
+    decision, decisive = deciding(evidence, clients)
+    total = total_of_case(pairs, rule, uncounted, repeatable=evidence.repeatable)
+    in_total, _ = total.outcome
+    total_low, total_high = total.interval or (None, None)
+    if rule.claims_total:
+        decision = in_total
+    outlook = None
+    if decision.verdict == "inconclusive":
+        if not (decision.final or rule.claims_total):
+            outlook = pairs_needed(decisive, decision.to_clear)
+        if circumstances.stopped:
+            decision = Decision("inconclusive", "the cohort stopped early")
+
+    low, high = evidence.interval or (None, None)
+    loss_low = loss_high = None
+    if evidence.tally.pairs and not evidence.repeatable:
+        loss_low, loss_high = loss_interval(evidence.tally, rule.alpha)
+
+    ratios = {pair.number: ratio for pair in pairs if (ratio := pair.ratio(rule.metric))}
+    worst = max(ratios, key=ratios.__getitem__, default=None)
+    eligible_ratios = {}
+    if evidence.ratio:
+        eligible_ratios = {str(pair.number): ratios[pair.number] for pair in evidence.eligible}
+
+    order_effect, order_effect_is_large = descriptive.order_effect(evidence)
+    secondary = descriptive.secondary_ratios(evidence)
+    other_way = descriptive.other_way(evidence, secondary)
+    large_rises = descriptive.large_rises(evidence)
+    if circumstances.contended:
+        other_way = [metric for metric in other_way if metric not in NOISY]
+        large_rises = {metric: both for metric, both in large_rises.items() if metric not in NOISY}
+
+    return Comparison(
+        **names.model_dump(),
+        metric=rule.metric,
+        pairs=len(evidence.eligible),
+        ratio=evidence.ratio,
+        low=low,
+        high=high,
+        verdict=decision.verdict,
+        reason=decision.reason,
+        alpha=rule.alpha,
+        pairs_run=len(pairs),
+        high_holds=evidence.safe and evidence.candidate.exact and not evidence.obstacle,
+        accuracy_loss_low=loss_low,
+        accuracy_loss_high=loss_high,
+        pair_ratios=eligible_ratios,
+        worst_pair=worst,
+        worst_ratio=None if worst is None else ratios[worst],
+        order_effect=order_effect,
+        order_effect_is_large=order_effect_is_large,
+        secondary=secondary,
+        other_way=other_way,
+        large_rises=large_rises,
+        by_host=descriptive.ratios_by_host(evidence),
+        outlook=outlook,
+        baseline_arm=_arm_figures(
+            names.baseline, [pair.baseline for pair in pairs], evidence.baseline, circumstances
+        ),
+        candidate_arm=_arm_figures(
+            names.candidate, [pair.candidate for pair in pairs], evidence.candidate, circumstances
+        ),
+        excluded=_excluded_pairs(evidence, uncounted),
+        cohort=circumstances.fingerprint,
+        stopped=circumstances.stopped,
+        damaged=list(circumstances.damaged),
+        warnings=list(circumstances.warnings),
+        withheld_by=decision.withheld_by,
+        decided_by=decision.metric or rule.metric,
+        task={client: task_cost(client, found) for client, found in clients.items()},
+        task_first=rule.task_first,
+        rule=rule,
+        in_total=in_total.verdict,
+        total_reason=in_total.reason,
+        total_ratio=total.ratio,
+        total_low=total_low,
+        total_high=total_high,
+        blow_ups=int(total.blow_ups.sum()),
+        blow_up_share=total.blow_up_share,
+        repeats=evidence.repeats,
+        changes=circumstances.changes,
+        kept=circumstances.kept,
+        fewest_pairs=evidence.fewest_pairs,
+        repeat_spread=spread(pairs, rule.metric) if evidence.repeatable else None,
+    )
+
+
+def compare_cohort(cohort: Cohort, grades: Grades, *, may_repeat: bool = True) -> Comparison:
+    pairs, uncounted = pair_up(grades)
+    circumstances = circumstances_of(cohort, grades)
+    return compare(
+        cohort.names, pairs, uncounted, rule_of(cohort), circumstances, may_repeat=may_repeat
+    )
+
+
+def circumstances_of(cohort: Cohort, grades: Grades) -> Circumstances:
+    return Circumstances(
+        fingerprint=grades.cohort,
+        stopped=grades.stopped,
+        damaged=[str(damage) for damage in grades.damaged],
+        warnings=grades.warnings,
+        contended=cohort.study.parallel,
+        counted_trials=[trial for trial in grades.trials if trial.counted],
+        changes=grades.changes,
+        kept=cohort.case.trusts_baseline,
+    )
+
+
+def is_settled(cohort: Cohort, grades: Grades, *, may_repeat: bool = True) -> bool:
+    """Tells whether there is a verdict, or no more pairs could bring one."""
+    pairs, uncounted = pair_up(grades)
+    rule = rule_of(cohort)
+    evidence = Evidence(pairs, rule, uncounted, may_repeat=may_repeat)
+    if rule.claims_total:
+        return total_of_case(pairs, rule, uncounted, repeatable=evidence.repeatable).is_settled
+    clients = evidence_by_client(pairs, rule, uncounted, may_repeat=may_repeat)
+    decision, decisive = deciding(evidence, clients)
+    return decision.verdict != "inconclusive" or decision.final or decisive.futile
+
+
+def rule_of(cohort: Cohort) -> Rule:
+    study = cohort.study
+    return Rule(
+        metric=cohort.metric,
+        min_pairs=cohort.min_pairs,
+        margin=study.margin,
+        tolerance=study.tolerance,
+        max_loss=study.max_loss,
+        require_plan=study.require_plan,
+        candidates=len(study.arms) - 1,
+        clients=tuple(cohort.priced_clients),
+        task_first=cohort.task_first,
+        scripted=cohort.driver.scripted,
+        claims_total=cohort.claims_total,
+        ceiling=cohort.ceiling,
+    )
+
+
+def _arm_figures(
+    arm: str, results: Sequence[Result], total: Total, circumstances: Circumstances
+) -> ArmFigures:
+    trials = [trial for trial in circumstances.counted_trials if trial.arm == arm]
+    known = _known_values(results)
+    totalled = (total.metric, TASK_COST)
+    cost_is_known = total.exact or total.cost > 0
+    return ArmFigures(
+        trials=total.trials,
+        correct=total.correct,
+        ungraded=total.ungraded,
+        per_correct=total.per_correct if total.correct and cost_is_known else None,
+        lower_bound=total.lower_bound,
+        medians={name: statistics.median(values) for name, values in known.items()},
+        means={name: statistics.fmean(known[name]) for name in totalled if name in known},
+        submitted=trials[0].submitted if trials else [],
+        duplicate_bytes=trials[0].duplicate_bytes if trials else 0,
+        unfinished=sum(trial.status != "completed" and not trial.correct for trial in trials),
+        presentations=sorted({trial.presentation for trial in trials if trial.presentation}),
+        models=sorted({model for trial in trials for model in trial.models}),
+    )
+
+
+def _known_values(results: Sequence[Result]) -> dict[str, list[float]]:
+    known: dict[str, list[float]] = {}
+    for result in results:
+        for metric, value in result.metrics.items():
+            if value is not None:
+                known.setdefault(metric, []).append(value)
+    return known
+
+
+def _excluded_pairs(evidence: Evidence, uncounted: Sequence[UncountedPair]) -> list[Excluded]:
+    metric = evidence.rule.metric
+    excluded = []
+    for pair in evidence.pairs:
+        exclusion = evidence.exclusion(pair)
+        if exclusion:
+            excluded.append(_excluded(pair, metric, exclusion.reason, exclusion.role))
+    return excluded + [_excluded(pair, metric, pair.reason, role=None) for pair in uncounted]
+
+
+def _excluded(pair: Pair | UncountedPair, metric: str, reason: str, role: Role | None) -> Excluded:
+    return Excluded(
+        pair=pair.number,
+        reason=reason,
+        replaced=isinstance(pair, UncountedPair) and pair.replaced,
+        baseline_cost=pair.baseline.metrics.get(metric) if pair.baseline else None,
+        candidate_cost=pair.candidate.metrics.get(metric) if pair.candidate else None,
+        role=role,
+    )

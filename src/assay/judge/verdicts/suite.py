@@ -1,0 +1,367 @@
+"""One verdict for a study's cases taken together: a row of `suites` in `summary.json`."""
+
+import math
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from assay.base.schema import Schema
+from assay.judge.changes.record import Changes, merge
+from assay.judge.grades.format import Grades
+from assay.judge.verdicts.betting import Floats
+from assay.judge.verdicts.comparison import (
+    Circumstances,
+    Comparison,
+    circumstances_of,
+    compare,
+    rule_of,
+)
+from assay.judge.verdicts.pairs import Pair, Role, UncountedPair, pair_up
+from assay.judge.verdicts.repeats import Repeats, agree, label
+from assay.judge.verdicts.rule import Decision, Rule, Verdict
+from assay.judge.verdicts.task import TaskCost, task_cost
+from assay.judge.verdicts.total import (
+    NewTasksEvidence,
+    RepeatedEvidence,
+    TotalEvidence,
+    loses_accuracy,
+    weakest_label,
+)
+from assay.spec.cohort import Cohort, Names
+from assay.spec.metrics import TASK_COST, task_tokens, task_usd
+
+
+class TasksLikeThese(Schema):
+    """The verdict on tasks that have not run, if the cases are a fair sample of them."""
+
+    verdict: Verdict
+    reason: str
+    low: float | None
+    high: float | None
+
+
+class Suite(Schema):
+    study: str
+    driver: str
+    baseline: str
+    candidate: str
+    metric: str
+    cases: int
+    """The number of cases in the total."""
+    pairs: int
+    """The number of pairs in the total. Each case gives as many as the case with the fewest."""
+    ratio: float | None
+    """The candidate's total of `metric` per correct answer, over the baseline's."""
+    low: float | None
+    high: float | None
+    verdict: Verdict
+    reason: str
+    claim: Literal["typical", "total"]
+    """With `total`, the gate and early stopping read this row, and not those of its cases."""
+    decided_by: str
+    """The metric that gave the verdict: `metric` itself, or `task_cost`."""
+    task_first: bool
+    task: dict[str, TaskCost]
+    """The projected task cost, by client. Figures are means over tasks, and ratios of totals."""
+    repeats: Repeats | None
+    """Set if every case repeated. `low` and `high` are then the extremes, and no interval."""
+    high_holds: bool
+    """Whether `high` bounds the cost of a safe candidate, so that a gate may rely on it."""
+    like_these: TasksLikeThese | None
+    """Null for a single case."""
+    baseline_correct: int
+    candidate_correct: int
+    accuracy_loss_low: float | None
+    accuracy_loss_high: float | None
+    """The share of tasks that the candidate may fail beyond the baseline's."""
+    blow_ups: int
+    """The candidate's trials that cost over 4 times the baseline's mean for their case."""
+    blow_up_share: float | None
+    """The largest share of such trials that is not ruled out. Null if every case repeated."""
+    less_correct: list[str]
+    """The cases whose loss of accuracy is too clear to be chance, among this many."""
+    other_way: dict[str, float]
+    """The ratio of cases whose cost moved against the total's, the largest move first."""
+    largest: dict[str, float]
+    """The fewest cases that carry over half of both arms' cost, with the share of each."""
+    left_out: dict[str, str]
+    """The cases that are not in the total, and why."""
+    pairs_left_out: int
+    """The pairs of rounds that not every case has finished."""
+    stopped: str | None
+    """Why a cohort stopped early, if any did."""
+    broken: list[str]
+    """The cases that stopped early, or have a damaged receipt or an ungraded trial."""
+    withheld_by: str | None
+    """The cause of a lower bound, when that is why the verdict is inconclusive."""
+    rule: Rule
+    changes: Changes | None = None
+    """What the candidate's replies lost, over all cases."""
+    kept: bool = False
+    """Whether the baseline was the oracle of any case."""
+
+    @property
+    def is_all_correct(self) -> bool:
+        return self.baseline_correct == self.candidate_correct == self.pairs
+
+
+class SuiteVerdicts(Schema):
+    """The verdicts of one study, driver and candidate."""
+
+    comparisons: list[Comparison]
+    suite: Suite | None = None
+    """Null if every case is absent, or if no total was asked for."""
+
+
+@dataclass(frozen=True)
+class CasePairs:
+    """Holds one case's trials, wherever they ran."""
+
+    names: Names
+    pairs: Sequence[Pair]
+    uncounted: Sequence[UncountedPair] = ()
+    circumstances: Circumstances = field(default_factory=Circumstances)
+    absent: bool = False  # whether its optional artifact could not be fetched
+
+    @property
+    def has_ungraded(self) -> bool:
+        return any(result.correct is None for pair in self.pairs for result in pair.results)
+
+    @property
+    def is_broken(self) -> bool:
+        damaged = self.circumstances.damaged or any(pair.candidate_lost for pair in self.uncounted)
+        return bool(self.has_ungraded or damaged or self.circumstances.stopped)
+
+
+def compare_suite(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> SuiteVerdicts:
+    """Takes the cohorts of one study, driver and candidate, without probes, and their grades."""
+    return compare_cases(_cases_of(cohorts, grades), rule_of(cohorts[0]))
+
+
+def is_settled(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
+    """Tells whether the suite has a verdict, or no more rounds could bring one."""
+    return SuiteEvidence(_cases_of(cohorts, grades), rule_of(cohorts[0])).is_settled
+
+
+def all_agree(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
+    """Tells whether every case has repeated itself so far, so that each may stop on its repeats."""
+    return SuiteEvidence(_cases_of(cohorts, grades), rule_of(cohorts[0])).all_agree
+
+
+def compare_cases(cases: Sequence[CasePairs], rule: Rule) -> SuiteVerdicts:
+    """Gives each case its verdict, and the suite its own."""
+    evidence = SuiteEvidence(cases, rule)
+    comparisons = [
+        compare(
+            case.names,
+            case.pairs,
+            case.uncounted,
+            rule,
+            case.circumstances,
+            may_repeat=evidence.all_agree,
+        )
+        for case in cases
+    ]
+    for comparison in comparisons:
+        if comparison.changes and len(cases) > 1:
+            of_suite: dict[str, object] = {"catalog": None, "offered": []}
+            comparison.changes = comparison.changes.model_copy(update=of_suite)
+    suite = None if all(case.absent for case in cases) else _suite(evidence)
+    return SuiteVerdicts(comparisons=comparisons, suite=suite)
+
+
+class SuiteEvidence:
+    """Works out what cases show together."""
+
+    def __init__(self, cases: Sequence[CasePairs], rule: Rule) -> None:
+        self.cases = cases
+        self.rule = rule
+        self.counted = [case for case in cases if case.pairs and not case.absent]
+        self.all_agree = all(agree(case.pairs, rule, case.uncounted) for case in cases)
+
+        rounds = min((len(case.pairs) for case in self.counted), default=0)
+        whole = [case.pairs[:rounds] for case in self.counted]
+        uncounted = [pair for case in cases for pair in case.uncounted]
+        repeats = self.all_agree and weakest_label([case.pairs for case in self.counted], rule)
+        self.total = (RepeatedEvidence if repeats else TotalEvidence)(whole, rule, uncounted)
+
+    def decide(self) -> Decision:
+        if self.less_correct:
+            lost = f"{len(self.less_correct)} of {len(self.counted)} cases"
+            return Decision("less_correct", f"the candidate is less correct in {lost}")
+        decision, _ = self.total.outcome
+        if decision.verdict == "less_correct":
+            return decision
+        # What kept a case from giving a pair, or a grade, may be what the candidate does badly.
+        for case in self.cases:
+            if case.is_broken and not case.pairs:
+                return Decision("inconclusive", f"{case.names.case} broke before it had a pair")
+            if case.has_ungraded:
+                return Decision("inconclusive", f"{case.names.case} has ungraded trials")
+        if decision.verdict == "inconclusive" and self.stopped:
+            return Decision("inconclusive", "a cohort stopped early")
+        return decision
+
+    @property
+    def is_settled(self) -> bool:
+        # No further round can be whole without a case that has stopped.
+        if self.less_correct or self.stopped:
+            return True
+        all_began = all(case.pairs or case.absent for case in self.cases)
+        return all_began and (not self.counted or self.total.is_settled)
+
+    @property
+    def stopped(self) -> str | None:
+        return next(filter(None, (case.circumstances.stopped for case in self.cases)), None)
+
+    @cached_property
+    def less_correct(self) -> list[str]:
+        """The cases share the chance of an error, so that noise in one cannot fail them all."""
+        grades = [
+            {(pair.baseline.correct, pair.candidate.correct) for pair in case.pairs}
+            for case in self.counted
+        ]
+        flaky = sum(len(seen) > 1 for seen in grades)
+        found = []
+        for case, seen in zip(self.counted, grades, strict=True):
+            if (True, False) not in seen:
+                continue
+            # A script's grade that repeats is believed, unless the flaky cases make that likely.
+            repeats = self.rule.scripted and len(seen) == 1 and label(case.pairs, self.rule)
+            believed = repeats and flaky * 0.25 ** len(case.pairs) <= self.rule.alpha / 2
+            if believed or loses_accuracy(_losses(case), self.rule.alpha / len(self.counted)):
+                found.append(case.names.case)
+        return found
+
+
+def _losses(case: CasePairs) -> Floats:
+    """An ungraded trial is never held against the candidate."""
+    grades = [(pair.baseline.correct, pair.candidate.correct) for pair in case.pairs]
+    return np.array([(before is True) - (after is not False) for before, after in grades], float)
+
+
+def _cases_of(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> list[CasePairs]:
+    return [
+        CasePairs(cohort.names, *pair_up(found), circumstances_of(cohort, found), found.absent)
+        for cohort, found in zip(cohorts, grades, strict=True)
+    ]
+
+
+def _suite(evidence: SuiteEvidence) -> Suite:
+    rule = evidence.rule
+    total = evidence.total
+    decision = evidence.decide()
+    low, high = total.interval or (None, None)
+    loss_low, loss_high = total.loss_bounds or (None, None)
+    broken = [case.names.case for case in evidence.cases if case.is_broken]
+    decisive = total.outcome[1] if decision.metric == TASK_COST else total
+    costs = _costs_by_case(evidence, decisive.rule.metric)
+    changes = [case.circumstances.changes for case in evidence.cases if case.circumstances.changes]
+    return Suite(
+        **evidence.cases[0].names.model_dump(exclude={"case"}),
+        metric=rule.metric,
+        cases=len(evidence.counted),
+        pairs=len(total.pairs),
+        ratio=total.ratio,
+        low=low,
+        high=high,
+        verdict=decision.verdict,
+        reason=decision.reason,
+        claim="total" if rule.claims_total else "typical",
+        decided_by=decision.metric or rule.metric,
+        task_first=rule.task_first,
+        task={client: _task_cost(client, found) for client, found in total.clients.items()},
+        repeats=total.repeats,
+        high_holds=total.high_holds and not (broken or evidence.less_correct),
+        changes=merge(changes) if changes else None,
+        kept=any(case.circumstances.kept for case in evidence.cases),
+        like_these=_like_these(evidence, decision),
+        baseline_correct=total.baseline.correct,
+        candidate_correct=total.candidate.correct,
+        accuracy_loss_low=loss_low,
+        accuracy_loss_high=loss_high,
+        blow_ups=int(total.blow_ups.sum()),
+        blow_up_share=total.blow_up_share,
+        less_correct=evidence.less_correct,
+        other_way=_other_way(costs, rule.margin),
+        largest=_largest(costs),
+        left_out={
+            case.names.case: "its artifact is absent" if case.absent else "it has no pair"
+            for case in evidence.cases
+            if case.absent or not case.pairs
+        },
+        pairs_left_out=sum(len(case.pairs) for case in evidence.counted) - len(total.pairs),
+        stopped=evidence.stopped,
+        broken=broken,
+        withheld_by=decision.withheld_by,
+        rule=rule,
+    )
+
+
+def _like_these(evidence: SuiteEvidence, on_these: Decision) -> TasksLikeThese | None:
+    if len(evidence.counted) < 2:
+        return None
+    total = evidence.total
+    cases = total.cases
+    if total.repeatable:  # the order then has no effect to guard against
+        cases = [[replace(pair, baseline_first=None) for pair in pairs] for pairs in cases]
+    tasks = NewTasksEvidence(cases, total.rule, total.uncounted)
+    decision, _ = tasks.outcome
+    if decision.verdict in ("cheaper", "same") and on_these.verdict != decision.verdict:
+        decision = replace(on_these, verdict="inconclusive")
+    low, high = tasks.interval or (None, None)
+    return TasksLikeThese(verdict=decision.verdict, reason=decision.reason, low=low, high=high)
+
+
+def _task_cost(client: str, evidence: TotalEvidence) -> TaskCost:
+    def mean(role: Role, metric: str) -> float | None:
+        values = [pair.by_role[role].metrics.get(metric) for pair in evidence.pairs]
+        known = [value for value in values if value is not None]
+        return statistics.fmean(known) if known else None
+
+    means = {
+        "baseline_tokens": mean("baseline", task_tokens(client)),
+        "candidate_tokens": mean("candidate", task_tokens(client)),
+        "baseline_usd": mean("baseline", task_usd(client)),
+        "candidate_usd": mean("candidate", task_usd(client)),
+    }
+    return task_cost(client, evidence).model_copy(update=means)
+
+
+def _costs_by_case(evidence: SuiteEvidence, metric: str) -> dict[str, tuple[float, float]]:
+    """Returns what the baseline and the candidate spent on each case."""
+    return {
+        case.names.case: (
+            math.fsum(pair.baseline.metrics.get(metric) or 0 for pair in pairs),
+            math.fsum(pair.candidate.metrics.get(metric) or 0 for pair in pairs),
+        )
+        for case, pairs in zip(evidence.counted, evidence.total.cases, strict=True)
+    }
+
+
+def _other_way(costs: dict[str, tuple[float, float]], margin: float) -> dict[str, float]:
+    moves = {name: after - before for name, (before, after) in costs.items()}
+    direction = math.fsum(moves.values())
+    against = {
+        name: after / before
+        for name, (before, after) in costs.items()
+        if before and moves[name] * direction < 0 and abs(moves[name]) > margin * before
+    }
+    return {name: against[name] for name in sorted(against, key=lambda name: -abs(moves[name]))}
+
+
+def _largest(costs: dict[str, tuple[float, float]]) -> dict[str, float]:
+    spent = {name: before + after for name, (before, after) in costs.items()}
+    whole = math.fsum(spent.values())
+    shares: dict[str, float] = {}
+    carried = 0.0
+    for name in sorted(spent, key=spent.__getitem__, reverse=True):
+        if not whole or carried > whole / 2:
+            break
+        shares[name] = spent[name] / whole
+        carried += spent[name]
+    return shares

@@ -1,0 +1,1 @@
+"""Runs trials, and records them. Nothing here judges what was said."""

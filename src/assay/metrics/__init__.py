@@ -1,1 +1,0 @@
-"""What is counted in a receipt: tokens, bytes, calls, time and usage."""

@@ -1,8 +1,0 @@
-"""Where the tokens of a reply go, field by field, and which fields an agent was seen to use."""
-
-from assay.metrics.fields.count import fields_of, fields_of_blocks
-from assay.metrics.fields.field import Field, Fields, add_up
-from assay.metrics.fields.tree import Node, tree_of
-from assay.metrics.fields.used import Later
-
-__all__ = ["Field", "Fields", "Later", "Node", "add_up", "fields_of", "fields_of_blocks", "tree_of"]

@@ -1,6 +1,0 @@
-"""Projects the requests that a client would make to its model, from calls that were made."""
-
-from assay.metrics.projection.conversation import Projection, project, would_clip
-from assay.metrics.projection.task import Task, Turn, task_of
-
-__all__ = ["Projection", "Task", "Turn", "project", "task_of", "would_clip"]

@@ -1,0 +1,61 @@
+"""A case's facts: from `expect`, a built-in oracle, or the user's command or function."""
+
+import json
+from pathlib import Path
+
+from assay.base.commands import run
+from assay.base.errors import AssayError
+from assay.base.function_process import call_for_json
+from assay.base.schema import Json, Schema
+from assay.prepare import oracles
+from assay.prepare.corpus.cache import artifact_of, is_absent, mismatch
+from assay.spec.cohort import Cohort, describe
+from assay.spec.plans.templates import render, render_text
+from assay.spec.study import Oracle
+
+
+class Facts(Schema):
+    facts: Json
+    oracle: str
+    """The digest of the oracle's code, settings and input."""
+
+
+def find_facts(cohort: Cohort) -> Json:
+    case = cohort.case
+    pin = cohort.artifact
+    if not case.oracle or case.trusts_baseline or is_absent(cohort):
+        return case.expect
+    path = artifact_of(cohort)
+    try:
+        found = ask(cohort.root, case.oracle, path, case.params)
+    except AssayError as error:
+        raise AssayError(
+            f"The oracle of {cohort.names.study}/{case.name} failed: {error}"
+        ) from None
+    if path and pin and mismatch(path, pin):
+        raise AssayError(f"The artifact '{case.artifact}' changed while its oracle read it.")
+    return found | case.expect
+
+
+def ask(root: Path, oracle: Oracle, path: Path | None, params: Json) -> Json:
+    context = {"params": params, "artifact": path and describe(path)}
+    if oracle.kind and path:
+        return oracles.read(oracle.kind, path, render(oracle.params, context))
+    if oracle.command:
+        return ask_command(root, oracle.command, context)
+    return _as_facts(call_for_json(root, str(oracle.python), path, params))
+
+
+def ask_command(root: Path, command: list[str], context: Json) -> Json:
+    return _as_facts(run([render_text(word, context) for word in command], cwd=root))
+
+
+def _as_facts(text: str) -> Json:
+    try:
+        found = json.loads(text)
+    except ValueError as error:
+        raise AssayError(f"it must give its facts as a JSON object ({error}).") from None
+    if not isinstance(found, dict) or not found:
+        raise AssayError("it must give its facts as a JSON object with at least one key.")
+    # The output of `assay oracle` can be passed on as it is.
+    return found["facts"] if isinstance(found.get("facts"), dict) else found

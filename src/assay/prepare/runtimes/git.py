@@ -1,0 +1,205 @@
+"""A revision of a git repository, or its working tree, built into a frozen runtime.
+
+The user's checkout is only ever read.
+"""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PurePath
+
+from assay.base.commands import run
+from assay.base.errors import AssayError, suggest
+from assay.prepare.runtimes.ownership import SETTINGS, SHARED, Owner, are_assays_settings, owners
+from assay.prepare.runtimes.table import BESIDE_SOURCES, owners_on_disk
+from assay.spec.config import Install
+
+
+def _git(folder: Path, *arguments: str | Path) -> str:
+    return run(["git", "-C", folder, *arguments])
+
+
+def is_remote(install: Install) -> bool:
+    return "://" in str(install.git) or str(install.git).startswith("git@")
+
+
+def top_of(root: Path, install: Install) -> Path:
+    try:
+        folder = root / os.path.expanduser(str(install.git))
+        return Path(_git(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
+    except AssayError as error:
+        raise AssayError(f"config.yaml: '{install.git}' is not a git repository: {error}") from None
+
+
+def commit_of(root: Path, install: Install) -> str | None:
+    """Returns the commit that `rev` stands for, or None for the working tree."""
+    rev = install.rev
+    if rev is None:
+        if is_remote(install):
+            raise AssayError("config.yaml: a remote repository has no working tree. Give a 'rev'.")
+        return None
+    if is_remote(install):
+        return _remote_commit(str(install.git), rev)
+    top = top_of(root, install)
+    try:
+        return _git(top, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}").strip()
+    except AssayError:
+        branches = _git(top, "branch", "--all", "--format=%(refname:short)").split()
+        raise _no_revision(rev, suggest(rev, branches)[:300]) from None
+
+
+def _remote_commit(url: str, rev: str) -> str:
+    if len(rev) == 40:
+        return rev
+    names = [f"refs/tags/{rev}^{{}}", f"refs/tags/{rev}", f"refs/heads/{rev}", rev]
+    listed = run(["git", "ls-remote", "--", url, *names])
+    found = {ref: commit for commit, ref in map(str.split, listed.splitlines())}
+    for name in names:
+        if name in found:
+            return found[name]
+    raise _no_revision(rev, "Check its name.")
+
+
+def _no_revision(rev: str, hint: str) -> AssayError:
+    return AssayError(f"config.yaml: the repository has no revision '{rev}'. {hint}")
+
+
+def working_files(root: Path, install: Install) -> tuple[Path, list[Path]]:
+    """Returns the repository's top, and what `git add -A` would commit, less Assay's own files."""
+    top = top_of(root, install)
+    found = _working_owners(root, top)
+    return top, [file for file, owner in found.items() if owner is Owner.SERVER]
+
+
+def _working_owners(root: Path, top: Path) -> dict[Path, Owner]:
+    tracked = _listed(top, "--cached")
+    untracked = _listed(top, "--others", "--exclude-standard")
+    return owners_on_disk(root.resolve(), tracked + untracked, tracked)
+
+
+def _listed(top: Path, *options: str) -> list[Path]:
+    names = _git(top, "ls-files", "-z", *options).split("\0")
+    files = [top / name for name in names if BESIDE_SOURCES.isdisjoint(Path(name).parts)]
+    return [file for file in files if file.is_file()]
+
+
+def shared_files(root: Path, install: Install, commit: str) -> dict[str, Owner]:
+    """Returns the owner, by its path in the commit, of each file where Assay may have one."""
+    if is_remote(install):
+        return {}
+    top = top_of(root, install)
+    if not root.resolve().is_relative_to(top):
+        return {}
+    return _shared_files_at(root.resolve(), top, commit)
+
+
+def unclear_files(root: Path, install: Install) -> list[str]:
+    """Returns the files that the copy lacks, though they may be the server's."""
+    if is_remote(install):
+        return []
+    if commit := commit_of(root, install):
+        found = shared_files(root, install, commit)
+    else:
+        top = top_of(root, install)
+        found = {
+            os.path.relpath(file, top): owner for file, owner in _working_owners(root, top).items()
+        }
+    return [name for name, owner in found.items() if owner is Owner.UNCLEAR]
+
+
+@cache
+def _shared_files_at(root: Path, top: Path, commit: str) -> dict[str, Owner]:
+    workspace = root.relative_to(top)
+
+    def read(name: str) -> str:
+        return _git(top, "cat-file", "blob", f"{commit}:{workspace / name}")
+
+    listed = _git(root, "ls-tree", "-rz", "--name-only", commit, "--", *SHARED)
+    names = set(listed.split("\0")) - {""}
+    found = owners(names, read, tracked=names)
+    for name in names.intersection(SETTINGS):
+        if not are_assays_settings(name, read(name)):
+            found[name] = Owner.SERVER
+    return {str(workspace / name): owner for name, owner in found.items()}
+
+
+def reader(root: Path, install: Install, commit: str | None) -> Callable[[PurePath], str | None]:
+    """Returns a function that gives a file's text as the copy would have it, or else None."""
+    top = top_of(root, install)
+    if commit:
+        return lambda name: _text_at(top, commit, name) if name in _names_at(top, commit) else None
+    listed = set(_listed(top, "--cached", "--others", "--exclude-standard"))
+    return lambda name: text_of(top / name) if top / name in listed else None
+
+
+def text_of(file: Path) -> str | None:
+    return file.read_text("utf-8-sig", errors="replace") if file.is_file() else None
+
+
+@cache
+def _names_at(top: Path, commit: str) -> set[PurePath]:
+    return set(map(PurePath, _git(top, "ls-tree", "-rz", "--name-only", commit).split("\0")))
+
+
+@cache
+def _text_at(top: Path, commit: str, name: PurePath) -> str:
+    return _git(top, "cat-file", "blob", f"{commit}:{name}")
+
+
+def description(root: Path, install: Install, commit: str | None) -> str | None:
+    """Returns the nearest tag and the way from there, or None before the first commit."""
+    with suppress(AssayError):
+        top = top_of(root, install)
+        return _git(top, "describe", "--tags", "--long", "--always", commit or "HEAD").strip()
+    return None
+
+
+def add_history(copy: Path, root: Path, install: Install, commit: str | None) -> None:
+    """Gives a copy its commits and tags, for a build that takes its version from them."""
+    shutil.rmtree(copy / ".git", ignore_errors=True)
+    run(["git", "init", "--quiet", copy])
+    if not (commit or description(root, install, commit)):
+        return
+    source = _source(root, install)
+    _git(copy, "fetch", "--quiet", "--tags", "--update-shallow", "--", source, commit or "HEAD")
+    _git(copy, "reset", "--quiet", commit or "FETCH_HEAD", "--")
+    # The lack of Assay's own files is no edit, which would put the date in the version.
+    if left_out := _git(copy, "ls-files", "-z", "--deleted").split("\0")[:-1]:
+        _git(copy, "update-index", "--assume-unchanged", "--", *left_out)
+
+
+def _source(root: Path, install: Install) -> str:
+    return str(install.git) if is_remote(install) else str(top_of(root, install))
+
+
+def check_out(target: Path, root: Path, install: Install, commit: str | None) -> None:
+    if commit is None:
+        top, files = working_files(root, install)
+        copy_files(files, top, target)
+        return
+    run(["git", "init", "--quiet", target])
+    _git(target, "fetch", "--quiet", "--depth=1", "--", _source(root, install), commit)
+    _git(target, "checkout", "--quiet", commit)
+    # A commit that only edits a study is no new runtime.
+    for name, owner in shared_files(root, install, commit).items():
+        if owner is not Owner.SERVER:
+            _remove(target, Path(name))
+
+
+def _remove(top: Path, name: Path) -> None:
+    """Removes a file or an empty submodule, and the folders that this leaves empty."""
+    if (top / name).is_symlink() or (top / name).is_file():
+        (top / name).unlink()
+    for folder in (name, *name.parents[:-1]):
+        with suppress(OSError):
+            (top / folder).rmdir()
+
+
+def copy_files(files: list[Path], top: Path, target: Path) -> None:
+    target.mkdir()
+    for file in files:
+        copy = target / file.relative_to(top)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)

@@ -1,0 +1,75 @@
+"""Installs a server into a prefix that still works after the workspace has moved."""
+
+import re
+import shutil
+import venv
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from assay.base.commands import run
+from assay.base.errors import AssayError
+from assay.prepare.runtimes import git
+from assay.prepare.runtimes.installers import compiled, node, node_project, python
+from assay.prepare.runtimes.installers.layout import Layout
+from assay.prepare.runtimes.installers.node_tools import TRIAL_BIN
+from assay.prepare.runtimes.table import source_files
+from assay.spec.config import Install
+
+
+def install_into(prefix: Path, root: Path, install: Install, commit: str | None) -> Layout:
+    if install.npm:
+        return node.install_package(prefix, root, install.npm, *install.pins)
+    if install.pypi:
+        return python.install_package(prefix, root, install)
+    if install.git:
+        return _repository(prefix, root, install, commit)
+    return _local_folder(prefix, root, install)
+
+
+def _local_folder(prefix: Path, root: Path, install: Install) -> Layout:
+    folder = (root / str(install.path)).resolve()
+    with TemporaryDirectory() as temporary:
+        copy = Path(temporary, folder.name)  # builds leave files behind
+        git.copy_files(list(source_files(root.resolve(), [str(folder)])), folder, copy)
+        if python.is_project(copy, install):
+            return python.install_project(prefix, root, copy, install)
+        if not node.is_project(copy):
+            raise AssayError(f"{install.path} has no pyproject.toml, setup.py or package.json.")
+        return node.install_folder(prefix, root, copy, *install.pins)
+
+
+def _repository(prefix: Path, root: Path, install: Install, commit: str | None) -> Layout:
+    top = prefix / "src"
+    git.check_out(top, root, install, commit)
+    home = top / (install.folder or "")
+    if not home.is_dir():
+        raise AssayError(f"{install.rev or 'the working tree'} has no folder {install.folder}.")
+    layout = Layout(home=str(home.relative_to(prefix)), node=node.is_project(home))
+    is_python = not install.build and python.is_project(top, install)
+    if install.pins and not is_python:
+        raise AssayError("in a repository, only a Python project with no 'build' takes 'pins'.")
+    if python.project_in(top, install).takes_version_from_tags:
+        git.add_history(top, root, install, commit)
+    if install.build:
+        first = node_project.path_for(install.build, prefix, root, top, home) if layout.node else []
+        if re.search(r"\bpip3?\b", install.build):  # never into the user's own environment
+            venv.create(prefix, symlinks=True, with_pip=True)
+            layout.bins = ["bin"]
+        run(
+            ["sh", "-ec", install.build],
+            cwd=home,
+            first=[prefix / "bin", *first],
+            env={"VIRTUAL_ENV": str(prefix)},
+        )
+        python.make_movable(prefix)
+    if isinstance(install, compiled.Compiled):
+        compiled.compile_into(prefix, root, top, home, install)
+        layout = Layout(home=layout.home, bins=["bin"])
+    elif is_python:
+        layout.bins = python.install_project(prefix, root, top, install).bins
+    elif not install.build and layout.node:
+        node_project.build_project(prefix, root, top, home)
+    if (prefix / TRIAL_BIN).exists():
+        layout.bins.append(TRIAL_BIN)
+    shutil.rmtree(top / ".git", ignore_errors=True)
+    return layout

@@ -1,0 +1,206 @@
+"""Installs Python packages, and projects with their own lock file and tool."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+import venv
+from contextlib import suppress
+from pathlib import Path, PurePath
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from assay.base.commands import run
+from assay.base.errors import AssayError, warn
+from assay.prepare.runtimes import git, programs
+from assay.prepare.runtimes.installers.layout import Layout
+from assay.prepare.runtimes.installers.python_project import PythonProject
+from assay.prepare.runtimes.published import for_pip
+from assay.prepare.runtimes.runners import RunnerInstall
+from assay.spec.config import Install
+
+# pip writes the interpreter's full path, behind /bin/sh if that path is long or has a space.
+SHEBANG = re.compile(rb"\A#!(/bin/sh\n'''exec' .*\n' '''|.*/bin/python[\d.]*)\n")
+INLINE_DEPENDENCIES = re.compile(r"^# /// script\s*$", re.MULTILINE)
+# A runtime shares no file with uv's cache.
+UV_SETTINGS = {"UV_LINK_MODE": "copy", "UV_NO_PROGRESS": "1"}
+
+
+def project_in(top: Path, install: Install) -> PythonProject:
+    return PythonProject(lambda name: git.text_of(top / name), PurePath(install.folder or ""))
+
+
+def is_project(top: Path, install: Install) -> bool:
+    return isinstance(install, RunnerInstall) or project_in(top, install).exists
+
+
+def key_parts(root: Path, install: Install, commit: str | None) -> list[object]:
+    """Returns what goes into a project's build besides its files. With no lock, that is nothing."""
+    if install.path:
+        project = project_in(root / install.path, install)
+    elif install.git and not git.is_remote(install):
+        project = PythonProject(git.reader(root, install, commit), PurePath(install.folder or ""))
+    else:
+        return []
+    parts: list[object] = []
+    with suppress(AssayError):  # the build will say what is wrong with the project
+        if not install.build and (lock := project.lock):
+            tool = lock.removesuffix(".lock")
+            parts.append([lock, tool != lock and programs.identity(root, tool)])
+    if install.git and project.takes_version_from_tags:
+        parts.append(git.description(root, install, commit))
+    return parts
+
+
+def install_package(prefix: Path, root: Path, install: Install) -> Layout:
+    package = for_pip(str(install.pypi))
+    venv.create(prefix, symlinks=True)
+    _pip_install(prefix, root, [package, *install.pins])
+    make_movable(prefix)
+    return Layout(bins=["bin"], command=re.split(r"[^\w.-]", package)[0])
+
+
+def install_project(prefix: Path, root: Path, top: Path, install: Install) -> Layout:
+    """Installs the project in a copy that may be written to, whose top is `top`."""
+    project = project_in(top, install)
+    if isinstance(install, RunnerInstall) or project.lock or not _host_suits(project):
+        if not top.is_relative_to(prefix):
+            top = shutil.copytree(top, prefix / "src")
+        return _Environment(prefix, root, top, install).build()
+    venv.create(prefix, symlinks=True)
+    _pip_install(prefix, root, [_with_extras(top / project.folder, install), *install.pins])
+    make_movable(prefix)
+    return Layout(bins=["bin"])
+
+
+class _Environment:
+    """The environment that a project's own tool would make. It imports from the frozen copy."""
+
+    def __init__(self, prefix: Path, root: Path, top: Path, install: Install) -> None:
+        self.root = root
+        self.prefix = prefix.resolve()
+        self.install = RunnerInstall(**install.declared())
+        self.project = project_in(top, install)
+        self.home = (top / self.project.folder).resolve()
+        # A folder of its own, since uv may delete an environment to make it anew.
+        self.folder = self.prefix / "venv"
+        self.python = self.folder / "bin/python"
+
+    def build(self) -> Layout:
+        install = self.install
+        self._create()
+        script = install.script and self.project.read(self.project.folder / install.script)
+        if script and INLINE_DEPENDENCIES.search(script):
+            self._uv("pip", "install", "--python", self.python, "-r", str(install.script))
+        elif not install.no_project:
+            self._install_project()
+        more = [*install.pins, *(f"--requirement={file}" for file in install.requirements)]
+        if more and (install.runner == "uv" or self.project.lock == "uv.lock"):
+            self._uv("pip", "install", "--python", self.python, *more)
+        elif more:
+            _pip_install(self.folder, self.home, more)
+        self._freeze()
+        return Layout(bins=["venv/bin"])
+
+    def _create(self) -> None:
+        project = self.project
+        wanted = self.install.python or project.preferred_python
+        suits = _host_suits(project)
+        if suits and (not wanted or f"{platform.python_version()}.".startswith(f"{wanted}.")):
+            venv.create(self.folder, symlinks=True)
+            return
+        wanted = wanted or project.requires_python
+        try:
+            self._uv("venv", "--no-project", "--python", wanted, self.folder)
+        except AssayError as error:
+            lack = f"asks for Python {wanted}, which uv can neither find nor download"
+            if not suits:
+                raise AssayError(f"it {lack}. Install it, and put it on PATH. {error}") from None
+            warn(f"the project {lack}. It also allows {platform.python_version()}, which is used.")
+            venv.create(self.folder, symlinks=True, clear=True)
+
+    def _install_project(self) -> None:
+        project, runner = self.project, self.install.runner
+        if project.lock == "poetry.lock" or runner == "poetry":
+            self._poetry_install()
+        elif project.lock == "uv.lock" or (runner == "uv" and "project" in project.settings()):
+            self._uv_sync()
+        else:
+            wanted = ["-r", "requirements.txt"] if project.lock else []
+            if project.is_package:
+                wanted.append(_with_extras(self.home, self.install))
+            if wanted:
+                _pip_install(self.folder, self.home, wanted)
+
+    def _uv_sync(self) -> None:
+        options = [*self.install.sync, *(f"--extra={extra}" for extra in self.install.extras)]
+        if not self.install.runner:  # `uv run` can start a development tool, such as `fastmcp`
+            options.append("--no-dev")
+        self._uv("sync", "--python", self.python, *options)
+
+    def _poetry_install(self) -> None:
+        options = [f"--extras={extra}" for extra in self.install.extras]
+        if not self.install.runner:
+            options.append("--only=main")
+        # Its own script names its interpreter by a path that is wrong once the workspace has moved.
+        poetry = programs.provide(self.root, "poetry").folder(self.root) / "python"
+        run(
+            [poetry, "-Im", "poetry", "install", "--no-interaction", *options],
+            cwd=self.home,
+            first=[self.python.parent],
+            # Poetry ignores VIRTUAL_ENV while conda's base environment is active.
+            env={"VIRTUAL_ENV": str(self.folder), "CONDA_DEFAULT_ENV": ""},
+        )
+
+    def _uv(self, *arguments: str | Path) -> None:
+        uv = programs.provide(self.root, "uv").folder(self.root) / "uv"
+        place = dict.fromkeys(("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(self.folder))
+        run([uv, *arguments], cwd=self.home, env=UV_SETTINGS | place)
+
+    def _freeze(self) -> None:
+        """Takes out all that says where and when the environment was made."""
+        make_movable(self.folder)
+        site = next(self.folder.glob("lib/*/site-packages"))
+        for note in site.glob("*.dist-info/uv_cache.json"):
+            note.unlink()
+        if not (self.project.is_package or self.install.runner):
+            # Its modules are found as they are in a copy with nothing to install.
+            (site / "project.pth").write_text(f"{self.home}\n{self.home / 'src'}\n")
+        for hook in (*site.glob("*.pth"), *site.glob("*editable*.py")):
+            hook.write_text(self._relative(hook.read_text(), site))
+        # Otherwise the first trial would write bytecode. A file that fails need not be imported.
+        with suppress(AssayError):
+            run([self.python, "-Im", "compileall", "-qq", "-j0", self.prefix])
+
+    def _relative(self, hook: str, site: Path) -> str:
+        """Rewrites the paths of an editable install: lines of a .pth file, and strings in code."""
+        prefix = re.escape(str(self.prefix))
+        hook = re.sub(f"^{prefix}", os.path.relpath(self.prefix, site), hook, flags=re.MULTILINE)
+        above_venv = "__import__('os').path.dirname(__import__('sys').prefix)"
+        return re.sub(f"""(['"]){prefix}""", rf"{above_venv} + \1", hook)
+
+
+def _host_suits(project: PythonProject) -> bool:
+    try:
+        return SpecifierSet(project.requires_python).contains(platform.python_version())
+    except InvalidSpecifier:
+        raise AssayError(f"requires-python '{project.requires_python}' is no range.") from None
+
+
+def _with_extras(folder: Path, install: Install) -> str:
+    return f"{folder}[{','.join(install.extras)}]" if install.extras else str(folder)
+
+
+def _pip_install(environment: Path, cwd: Path, arguments: list[str]) -> None:
+    python = environment / "bin/python"
+    run([sys.executable, "-m", "pip", "--python", python, "install", *arguments], cwd=cwd)
+
+
+def make_movable(environment: Path) -> None:
+    for script in (environment / "bin").glob("*"):
+        if script.name.lower().startswith(("activate", "deactivate")):
+            script.unlink()
+        elif script.is_file() and not script.is_symlink():
+            # A trial's PATH starts with this folder.
+            script.write_bytes(SHEBANG.sub(b"#!/usr/bin/env python\n", script.read_bytes()))

@@ -1,0 +1,135 @@
+"""Programs that servers call, and agent CLIs: pinned in `envs/`, or on PATH."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+from assay.base.commands import run
+from assay.base.errors import AssayError
+from assay.base.files import digest_file, digest_json
+from assay.base.paths import CACHE, WORKFLOW
+from assay.base.schema import Schema
+from assay.prepare.runtimes.prefix import RECORD, build_once
+from assay.spec.document import Document
+from assay.spec.fields import Command
+
+
+class Env(Schema):
+    """A file in `envs/`."""
+
+    conda: list[str] = []
+    """Exact conda-forge packages, as `name==version`. Without any, the program is on PATH."""
+    npm: str | None = None
+    """An exact npm package, as `name@version`, in place of `conda`."""
+    version: Command | None = None
+    """The command that makes the program print its version."""
+    missing: str = "Install it."
+    """What to do when it is not on PATH."""
+
+
+class Program(Schema):
+    version: str
+    """The version as the program prints it, which need not be its package's."""
+    digests: dict[str, str]
+    """The digests of the pinned packages, or of the executable."""
+    bin: str
+    """The program's folder, relative to the workspace if it lies there."""
+
+    def folder(self, root: Path) -> Path:
+        return root / self.bin
+
+
+def pinned(root: Path, name: str) -> Env | None:
+    """Reads the program's file in `envs/`. A workspace's own goes before Assay's."""
+    file = f"envs/{name}.yaml"
+    for home in (root, WORKFLOW):
+        if (home / file).exists():
+            return Document(home, file).parse(Env)
+    return None
+
+
+def identity(root: Path, name: str) -> object:
+    """Returns a value that changes when `provide` would give another program. Installs nothing."""
+    env = pinned(root, name)
+    if env and (env.conda or env.npm):
+        return " ".join(env.conda) or env.npm
+    found = shutil.which(name)
+    return found and [found, digest_file(Path(found))]
+
+
+def prefix_of(root: Path, name: str) -> Path | None:
+    """Returns the folder that the program is installed in, or None if it comes from PATH."""
+    env = pinned(root, name)
+    pin = env and (env.conda or env.npm)
+    return root / CACHE / "programs" / f"{name}-{digest_json(pin)[:16]}" if pin else None
+
+
+def is_installed(root: Path, name: str) -> bool:
+    """Tells whether `provide` has nothing to install, as for a program that comes from PATH."""
+    prefix = prefix_of(root, name)
+    return not prefix or (prefix / RECORD).exists()
+
+
+def provide(root: Path, name: str) -> Program:
+    env = pinned(root, name) or Env()
+    version_command = env.version or [name, "--version"]
+    prefix = prefix_of(root, name)
+    if not prefix:
+        return _on_path(name, version_command, env.missing)
+
+    def build() -> Program:
+        if env.npm:
+            folder = npm_install(prefix, root, env.npm)
+            # An agent CLI is not asked its version: it would write to the user's profile.
+            version = env.npm
+            digests = {}
+        else:
+            folder = prefix / "bin"
+            digests = asyncio.run(_conda_install(env.conda, prefix))
+            version = run(version_command, first=[folder]).strip()
+        return Program(version=version, digests=digests, bin=str(folder.relative_to(root)))
+
+    return build_once(prefix, name, Program, build)
+
+
+def npm(root: Path, *arguments: str | Path, cwd: Path | None = None) -> None:
+    """Runs the pinned Node's npm, with the user's settings."""
+    run(["npm", *arguments], cwd=cwd or root, first=[provide(root, "node").folder(root)])
+
+
+def npm_install(prefix: Path, root: Path, *packages: str) -> Path:
+    """Installs packages, and returns the folder that holds their commands."""
+    flags = ["--no-save", "--no-package-lock", "--no-audit", "--no-fund", "--install-links"]
+    npm(root, "install", "--prefix", prefix.resolve(), *flags, *packages)
+    return prefix / "node_modules" / ".bin"
+
+
+def _on_path(name: str, version_command: list[str], advice: str) -> Program:
+    if not (found := shutil.which(name)):
+        raise AssayError(f"the program '{name}' is not on PATH. {advice}")
+    try:
+        version = run(version_command).strip().partition("\n")[0]
+    except AssayError:
+        version = "unknown: it does not print one"
+    path = Path(found).absolute()
+    return Program(version=version, digests={name: digest_file(path)}, bin=str(path.parent))
+
+
+async def _conda_install(specs: list[str], prefix: Path) -> dict[str, str]:
+    import rattler  # slow to import, and rarely needed
+
+    try:
+        virtual = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], specs, virtual_packages=virtual)
+        await rattler.install(records, target_prefix=prefix, show_progress=False)
+    except Exception as error:  # rattler's errors have no common base
+        raise AssayError(
+            f"cannot install {', '.join(specs)} from conda-forge: {error}. "
+            "Check the network and the pin in envs/."
+        ) from None
+    wanted = {spec.partition("=")[0] for spec in specs}
+    return {
+        record.file_name: (record.sha256 or b"").hex()
+        for record in records
+        if record.name.normalized in wanted
+    }

@@ -1,0 +1,110 @@
+"""File tables: what a runtime is made of, wherever it lies and whenever it was written."""
+
+import glob
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from assay.base.files import digest_file
+from assay.base.paths import GENERATED
+from assay.prepare.runtimes.ownership import WRITTEN, Owner, owners
+
+# Bytecode, and installers' notes on where and when they ran.
+UNFROZEN = {"__pycache__", "RECORD", "direct_url.json", "pyvenv.cfg", ".package-lock.json"}
+# What lies beside a project's sources without being one of them.
+BESIDE_SOURCES = {
+    ".git", ".venv", "venv", "node_modules", "__pycache__", ".DS_Store", ".snakemake",
+    ".mypy_cache", ".pytest_cache", ".ruff_cache", ".hypothesis", ".tox", ".assay",
+}  # fmt: skip
+
+
+def walk(
+    top: Path, ignored: set[str], skip: Callable[[Path], bool] = lambda _: False
+) -> Iterator[Path]:
+    """Yields the files under `top`, apart from `ignored` names, `skip` paths and bytecode."""
+    if not top.is_dir():
+        yield top
+        return
+    entered = [top.resolve()]
+
+    def is_wanted(path: Path) -> bool:
+        return path.name not in ignored and not skip(path)
+
+    for folder, folders, files in os.walk(top, followlinks=True):
+        here = Path(folder)
+        if here.is_symlink() and here != top:
+            target = here.resolve()
+            # A link back into what is being walked would repeat it, perhaps for ever.
+            if any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in entered):
+                folders.clear()
+                continue
+            entered.append(target)
+        folders[:] = sorted(name for name in folders if is_wanted(here / name))
+        for name in files:
+            file = here / name
+            if is_wanted(file) and not name.endswith(".pyc") and file.is_file():
+                yield file
+
+
+def source_files(root: Path, patterns: Iterable[str]) -> Iterator[Path]:
+    """Yields the files that paths or glob patterns name. Assay's own files are no sources."""
+    for pattern in patterns:
+        for file, owner in source_owners(root, pattern).items():
+            if owner is Owner.SERVER:
+                yield file
+
+
+def source_owners(root: Path, pattern: str) -> dict[Path, Owner]:
+    """Returns the owner of each file that a pattern names. What it names outright is a source."""
+
+    def is_written(path: Path) -> bool:
+        return bool(WRITTEN.match(_name(root, path)))
+
+    exact = (root / pattern).exists()
+    matches = [pattern] if exact else glob.glob(pattern, root_dir=root, recursive=True)
+    outright: list[Path] = []
+    swept_up: list[Path] = []
+    for found in matches:
+        top = Path(os.path.normpath(root / found))
+        if exact and is_written(top):
+            outright += walk(top, BESIDE_SOURCES)
+        elif exact or (BESIDE_SOURCES.isdisjoint(Path(found).parts) and not is_written(top)):
+            files = walk(top, BESIDE_SOURCES, is_written)
+            folder = _name(root, top).partition("/")[0]
+            by_wildcard = not exact and folder in GENERATED and folder not in Path(pattern).parts
+            if root.is_relative_to(top) or by_wildcard:
+                swept_up += files
+            else:
+                outright += files
+    return owners_on_disk(root, swept_up) | dict.fromkeys(outright, Owner.SERVER)
+
+
+def owners_on_disk(
+    root: Path, files: Iterable[Path], tracked: Iterable[Path] = ()
+) -> dict[Path, Owner]:
+    by_name = {_name(root, file): file for file in files}
+    found = owners(
+        by_name,
+        read=lambda name: by_name[name].read_text(errors="replace"),
+        tracked={_name(root, file) for file in tracked},
+    )
+    return {by_name[name]: owner for name, owner in found.items()}
+
+
+def file_table(base: Path, files: Iterable[Path]) -> dict[str, str]:
+    """Returns digests by path. Paths under `base` are relative, so moving it changes nothing."""
+    return {_name(base, file): digest_file(file) for file in sorted(set(files))}
+
+
+def source_table(root: Path, patterns: Iterable[str]) -> dict[str, str]:
+    table: dict[str, str] = {}
+    for pattern in patterns:
+        # A source beside the workspace, such as ../server, moves with it.
+        for file in sorted(source_files(root, [pattern])):
+            name = _name(root, file) if os.path.isabs(pattern) else os.path.relpath(file, root)
+            table[name] = digest_file(file)
+    return table
+
+
+def _name(base: Path, file: Path) -> str:
+    return str(file).removeprefix(os.path.join(base, ""))

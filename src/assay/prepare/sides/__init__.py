@@ -1,0 +1,1 @@
+"""The two sides of `assay diff`: what they are, and how each is started."""

@@ -1,0 +1,106 @@
+"""Fits a command line to a side, so that it starts that side's build and no other copy."""
+
+import os
+import re
+from itertools import dropwhile
+from pathlib import Path
+
+from assay.base.errors import AssayError
+from assay.base.secrets import REFERENCE, argument_settings, passwords_in
+from assay.prepare.runtimes.ownership import CODE_SUFFIXES
+from assay.prepare.runtimes.runtime import local
+from assay.prepare.sides.revisions import Published, Revision
+
+# The build has its own environment, which is first on PATH.
+IN_ENVIRONMENT = re.compile(r"(?:.*/)?\.?venv/bin/([^/]+)")
+DOWNLOADERS = ("npx", "uvx", "bunx")
+RUNS_SOURCES = re.compile(r"node|tsx|python[\d.]*|uv|poetry|npm|pnpm|yarn|go|cargo|fastmcp|\./.*")
+
+
+def in_build(words: list[str], side: Revision) -> list[str]:
+    """Makes paths into the checkout relative. As typed, both sides would run the working tree."""
+    program, *args = words
+    if found := IN_ENVIRONMENT.fullmatch(program):
+        program = found[1]
+    elif (moved := _relative(program, side)) != program:
+        program = f"./{moved}"
+    return [
+        program,
+        *(word if _is_local_data(word, side) else _relative(word, side) for word in args),
+    ]
+
+
+def search_paths(env: dict[str, str], side: Revision) -> dict[str, str]:
+    """Does the same for the variables that say where modules are."""
+    return env | {
+        name: os.pathsep.join(_relative(folder, side) for folder in env[name].split(os.pathsep))
+        for name in env.keys() & {"PYTHONPATH", "NODE_PATH"}
+    }
+
+
+def _is_local_data(word: str, side: Revision) -> bool:
+    """Tells of a file such as a database, which git ignores and no build makes."""
+    name = _relative(word, side).rpartition("=")[2]
+    suffix = Path(name).suffix
+    is_data = suffix not in ("", ".jar", *CODE_SUFFIXES) and not name.startswith("..")
+    return is_data and name not in side.files and os.path.isfile(side.project / name)
+
+
+def _relative(word: str, side: Revision) -> str:
+    flag, equals, value = word.partition("=") if re.match(r"[\w-]+=", word) else ("", "", word)
+    path = Path(os.path.expanduser(value))
+    if path.is_absolute():
+        for spelling in (path, Path(os.path.realpath(path))):
+            if spelling.is_relative_to(side.top):
+                return flag + equals + os.path.relpath(spelling, side.project)
+    return word
+
+
+def refuse_other_copies(words: list[str]) -> None:
+    """A server that is fetched from elsewhere is the same on both sides, and would always pass."""
+    fetches = words[0] == "uvx" or (words[0] in DOWNLOADERS and "@" in "".join(_named(words)[:1]))
+    if fetches or words[:2] in (["docker", "run"], ["pnpm", "dlx"], ["pipx", "run"]):
+        raise AssayError(
+            f"`{words[0]}` would start a copy from elsewhere, and not this repository's build. "
+            "Give the command that runs the sources, or compare published versions, as in "
+            "`assay diff npm:NAME@1.0.0 npm:NAME@1.1.0`."
+        )
+
+
+def for_package(
+    words: list[str], more: list[str], side: Published, project: Path
+) -> tuple[str | None, list[str]]:
+    """Returns a package's command, or None for its own, and its arguments followed by `more`."""
+    command = None
+    if not words:
+        args = []
+    elif words[0] in DOWNLOADERS:
+        args = _named(words)[1:]
+    elif RUNS_SOURCES.fullmatch(words[0]) and not (side.registry == "pypi" and "-m" in words[:2]):
+        args = list(dropwhile(lambda word: not word.startswith("--"), words))
+    else:
+        command, *args = words
+    return command, [local(project, word) for word in (*args, *more)]
+
+
+def _named(words: list[str]) -> list[str]:
+    """Returns what follows a launcher and its flags."""
+    return list(dropwhile(lambda word: word.startswith("-"), words[1:]))
+
+
+def without_secrets(words: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Returns the words with a reference in place of each secret, and the secrets by variable."""
+    secrets: dict[str, str] = {}
+    safe = []
+    for word, (flag, text) in zip(words, argument_settings(words), strict=True):
+        values = [found["password"] for found in passwords_in(text)] if flag == "args" else [text]
+        for value in values:
+            if value and not REFERENCE.search(value):
+                name = "PASSWORD" if flag == "args" else re.sub(r"\W", "_", flag.strip("-")).upper()
+                name = f"MCP_{name}"
+                if secrets.get(name, value) != value:
+                    name += f"_{len(secrets) + 1}"
+                secrets[name] = value
+                word = f"${{{name}}}".join(word.rsplit(value, 1))
+        safe.append(word)
+    return safe, secrets

@@ -1,0 +1,1 @@
+"""Follows a value from the reply that gave it to where it was used."""

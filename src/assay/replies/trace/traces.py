@@ -1,0 +1,56 @@
+"""What it takes to trace a value from a reply to where it was used, and not by chance."""
+
+import re
+from typing import Any
+
+from assay.replies.canonical import canonical
+
+NUMBER = re.compile(r"-?\d+(\.\d+)?")
+TOKEN = re.compile(r"\w+(?:[-.:/@#+]\w+)*")
+SMALL_NUMBER = re.compile(r"-?\d{1,3}")
+PLAIN_WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)?")
+THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+MAX_IDS = 200  # traced within one argument or answer, since each takes a search of the replies
+
+
+def text_of(value: Any) -> str:
+    """Returns no text for what says nothing of where it came from, such as `true`."""
+    if value is None or isinstance(value, bool | list | dict):
+        return ""
+    text = folded(canonical(value))
+    return "" if text in ("true", "false", "null") else text
+
+
+def folded(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def occurs(value: str, text: str) -> bool:
+    if value not in text:
+        return False
+    if NUMBER.fullmatch(value):  # and not as a part of a date, a time or another number
+        return bool(re.search(rf"(?<!\w)(?<!\d[-:.]){re.escape(value)}(\.0+)?(?!\w|[-:.]\d)", text))
+    return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text))
+
+
+def ids_in(text: str) -> list[str]:
+    """Returns the words that cannot be ordinary ones, and the like parts of paths and links."""
+    tokens = TOKEN.findall(text)
+    parts = [part for token in tokens if "/" in token for part in token.split("/")]
+    return [
+        token
+        for token in dict.fromkeys([*tokens, *parts])
+        if re.search(r"[\d_@/]", token) and len(token) > 1 and not SMALL_NUMBER.fullmatch(token)
+    ][:MAX_IDS]
+
+
+def words_of(name: str) -> list[str]:
+    """Splits a name in any style into words, in lower case and without a plural's s."""
+    words = re.findall(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+", name)
+    return [word.lower().removesuffix("s") for word in words]
+
+
+def is_id_name(name: str) -> bool:
+    return not {"id", "number", "num", "no", "key", "ref", "pk", "iid", "uid"}.isdisjoint(
+        words_of(name)[-1:]
+    )

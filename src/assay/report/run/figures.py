@@ -1,0 +1,121 @@
+"""One comparison in full: each arm's figures, and how its pairs were spread."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from assay.judge.verdicts.comparison import ArmFigures, Comparison
+from assay.report.numbers import amount, change, change_between, dollars, label, number
+from assay.report.run import sentences
+from assay.report.run.changes import worded
+from assay.spec.metrics import CLIENT_NAMES, TASK
+
+# Shown without a click, with the primary metric and those that rose by much.
+KEY_METRICS = (
+    "calls",
+    "reply_tokens",
+    "context_tokens",
+    "input_tokens",
+    "cached_input_tokens",
+    "output_tokens",
+    "cost_usd",
+)
+MAX_RESULTS = 10
+
+
+class Figure(NamedTuple):
+    label: str
+    before: str
+    after: str
+    change: str
+    metric: str = ""  # as a study names it
+
+
+def key_figures(comparison: Comparison) -> Iterator[Figure]:
+    yield _accuracy(comparison)
+    yield from (each for each in _medians(comparison) if _is_key(comparison, each.metric))
+    yield from _task_costs(comparison)
+
+
+def other_figures(comparison: Comparison) -> Iterator[Figure]:
+    yield _per_correct(comparison)
+    yield from (each for each in _medians(comparison) if not _is_key(comparison, each.metric))
+
+
+def spread(comparison: Comparison) -> Iterator[str]:
+    if comparison.repeats:
+        yield sentences.full_sentence(sentences.interval(comparison))
+        if not comparison.repeat_spread:
+            yield "The counts are exact if the server is deterministic."
+    elif comparison.pair_ratios:
+        worst = max(comparison.pair_ratios, key=comparison.pair_ratios.__getitem__)
+        yield f"The worst eligible pair is number {worst}: {change(comparison.pair_ratios[worst])}."
+        if comparison.order_effect:
+            yield f"Running second rather than first: {change(comparison.order_effect)}."
+    if len(comparison.by_host) > 1:
+        hosts = (f"{host} {change(ratio)}" for host, ratio in comparison.by_host.items())
+        yield f"By host: {', '.join(hosts)}."
+    for name, arm in comparison.both_arms:
+        if arm.duplicate_bytes:
+            yield f"In {name}, {sentences.duplicates(arm.duplicate_bytes)}."
+        for index, result in enumerate(arm.submitted[:MAX_RESULTS], 1):
+            yield f"Of result {index} in {name}, the model got {sentences.submission(result)}."
+
+
+def exclusions(comparison: Comparison) -> Iterator[str]:
+    for pair in comparison.excluded:
+        yield f"Pair {pair.pair} is excluded: {pair.reason}"
+
+
+def _is_key(comparison: Comparison, metric: str) -> bool:
+    if metric == "catalog_tokens":
+        before, after = (arm.medians.get(metric) for _, arm in comparison.both_arms)
+        if before != after:
+            return True
+    return metric in (*KEY_METRICS, comparison.metric, *comparison.large_rises)
+
+
+def _change(comparison: Comparison, before: float | None, after: float | None) -> str:
+    """It is worked out from the two figures beside it. Those of failures show no saving."""
+    if 2 * comparison.candidate_arm.correct <= comparison.candidate_arm.trials:
+        return ""
+    return change_between(before, after)
+
+
+def _accuracy(comparison: Comparison) -> Figure:
+    before, after = (f"{arm.correct} of {arm.trials}" for _, arm in comparison.both_arms)
+    moved = sentences.failures(comparison) or ("unchanged" if before == after else "")
+    return Figure("kept answers" if comparison.kept else "right answers", before, after, moved)
+
+
+def _medians(comparison: Comparison) -> Iterator[Figure]:
+    before = comparison.baseline_arm.medians
+    after = comparison.candidate_arm.medians
+    for metric in before | after:
+        if metric not in TASK:
+            values = before.get(metric), after.get(metric)
+            left, right = (amount(metric, value) for value in values)
+            yield Figure(label(metric), left, right, _change(comparison, *values), metric)
+
+
+def _task_costs(comparison: Comparison) -> Iterator[Figure]:
+    for client, cost in comparison.task.items():
+        before = f"{dollars(cost.baseline_usd)}, {number(cost.baseline_tokens)} tokens"
+        after = f"{dollars(cost.candidate_usd)}, {number(cost.candidate_tokens)} tokens"
+        if "baseline" in cost.lower_bounds:
+            before = f"at least {before}"
+        if "candidate" in cost.lower_bounds:
+            after = f"at least {after}"
+        moved = _change(comparison, cost.baseline_usd, cost.candidate_usd)
+        yield Figure(f"projected task cost in {CLIENT_NAMES[client]}", before, after, moved)
+
+
+def _per_correct(comparison: Comparison) -> Figure:
+    def total(arm: ArmFigures) -> str:
+        if arm.per_correct is None:
+            return "unknown" if arm.correct else worded("no correct answer", comparison.kept)
+        return ("at least " if arm.lower_bound else "") + amount(comparison.metric, arm.per_correct)
+
+    before, after = comparison.baseline_arm, comparison.candidate_arm
+    name = worded(f"{label(comparison.metric)} of all trials, per correct answer", comparison.kept)
+    moved = change_between(before.per_correct, after.per_correct)
+    return Figure(name, total(before), total(after), moved)

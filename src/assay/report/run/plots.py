@@ -1,0 +1,66 @@
+"""Where marks go on the report's plots, as percentages of their width."""
+
+import math
+from collections.abc import Iterable
+
+from assay.judge.verdicts.comparison import Comparison
+from assay.report.run.effects import Effect
+
+LADDER = (1e-6, 1e-4, 1e-3, 0.01, 0.1, 0.25, 0.5, 0.8, 0.9, 1.1, 1.25, 1.5, 2, 4, 10, 100, 1e3, 1e4)
+MIN_GAP = 22  # between two labels, so that they stay apart in a narrow column
+# The parts of the tokens at each place where they are counted, by metric.
+PLACES = {
+    "At the server, each once": {
+        "catalog_tokens": "catalog",
+        "reply_tokens": "replies",
+        "request_tokens": "request tokens",
+    },
+    "At the client, in all its requests to the model": {
+        "context_catalog_tokens": "catalog",
+        "context_results_tokens": "replies",
+        "context_overhead_tokens": "its own prompt",
+    },
+}
+
+
+class RatioAxis:
+    """The axis is logarithmic, so that half and double are equally far from no change."""
+
+    def __init__(self, ratios: Iterable[float | None]) -> None:
+        logs = [math.log(ratio) for ratio in (0.85, 1.15, *ratios) if ratio]
+        margin = (max(logs) - min(logs)) * 0.08
+        self._low = min(logs) - margin
+        self._high = max(logs) + margin
+
+    def at(self, ratio: float) -> float:
+        share = (math.log(ratio) - self._low) / (self._high - self._low)
+        return round(100 * min(1, max(0, share)), 2)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        ticks = [(self.at(1), "\N{MULTIPLICATION SIGN}1")]
+        for ratio in sorted(LADDER, key=_claim_on_room):
+            at = self.at(ratio)
+            if 4 < at < 96 and all(abs(at - other) >= MIN_GAP for other, _ in ticks):
+                ticks.append((at, f"\N{MULTIPLICATION SIGN}{ratio:g}"))
+        return ticks
+
+
+def _claim_on_room(ratio: float) -> tuple[bool, float]:
+    """Powers of ten are labelled first, and then the ratios nearest to no change."""
+    return math.log10(ratio) % 1 != 0, abs(math.log(ratio))
+
+
+def axis_for(effects: Iterable[Effect | None]) -> RatioAxis:
+    return RatioAxis(ratio for effect in effects if effect for ratio in effect.ratios)
+
+
+def token_parts(comparison: Comparison) -> dict[str, dict[str, dict[str, float]]]:
+    """Returns the median tokens by place, arm and part."""
+    return {
+        place: {
+            name: {label: arm.medians[metric] for metric, label in parts.items()}
+            for name, arm in comparison.both_arms
+        }
+        for place, parts in PLACES.items()
+        if all(parts.keys() <= arm.medians.keys() for _, arm in comparison.both_arms)
+    }

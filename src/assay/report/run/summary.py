@@ -1,0 +1,94 @@
+"""`summary.json`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from assay.base.errors import AssayError
+from assay.base.escape import plain
+from assay.base.schema import Schema
+from assay.cost.versions import counting_versions
+from assay.judge.grades.format import Grades
+from assay.judge.verdicts.across import AcrossCases, across_cases
+from assay.judge.verdicts.comparison import Comparison
+from assay.judge.verdicts.suite import Suite, SuiteVerdicts
+from assay.report.numbers import listed
+from assay.report.run import sentences
+from assay.report.run.probes import Probe, judge_probe
+from assay.report.run.suite import FEW_CASES, SuiteReport, outside, suite_reports
+from assay.spec.metrics import ESTIMATES
+
+
+class Summary(Schema):
+    comparisons: list[Comparison]
+    estimates: list[str] = list(ESTIMATES)
+    """The metrics that are o200k estimates, not a provider's counts."""
+    studies: list[AcrossCases] = []
+    suites: list[Suite] = []
+    probes: list[Probe] = []
+    unverified: list[str] = []
+    """Cases that did not run, because their optional artifact could not be fetched."""
+    versions: dict[str, str] = {}
+    """The versions of the tokenizer and of the price library."""
+
+    @property
+    def stopped(self) -> str | None:
+        """Why a cohort stopped early, if any did."""
+        reasons = [row.stopped for row in self.comparisons] + [row.stopped for row in self.probes]
+        return next(filter(None, reasons), None)
+
+    def reports(self) -> list[SuiteReport]:
+        return suite_reports(self.suites, self.comparisons)
+
+    def shown_suites(self) -> list[SuiteReport]:
+        """Leaves out each suite of one case, as its comparison says it all."""
+        return [report for report in self.reports() if len(report.cases) > 1]
+
+    def shown_comparisons(self) -> list[Comparison]:
+        """Leaves out the cases of folded suites."""
+        return outside((report for report in self.reports() if report.is_folded), self.comparisons)
+
+    def asides(self) -> list[str]:
+        lines = [probe.sentence() for probe in self.probes]
+        if len(self.probes) > FEW_CASES:
+            lines = [probe.sentence() for probe in self.probes if not probe.passed]
+            passed = f"{len(self.probes) - len(lines):,} of {len(self.probes):,} probes passed."
+            lines = [passed, *lines[:FEW_CASES]]
+        if len(self.unverified) > FEW_CASES:
+            cases = listed(self.unverified)
+            return [*lines, f"{cases}: unverified, as their artifacts could not be fetched."]
+        for case in self.unverified:
+            lines.append(f"{case}: unverified, as its artifact could not be fetched.")
+        return lines
+
+    def lines(self) -> list[str]:
+        """Gives each comparison a sentence of its own."""
+        lines = [line for report in self.shown_suites() for line in report.lines()]
+        for comparison in self.comparisons:
+            lines.append(sentences.sentence(comparison))
+            lines += [f"  Note: {note}" for note in sentences.notes(comparison)]
+        return [plain(line) for line in lines]
+
+
+def summarise(cohorts: Sequence[Grades], verdicts: Sequence[SuiteVerdicts]) -> Summary:
+    comparisons = [comparison for found in verdicts for comparison in found.comparisons]
+    places = {grades.path: place for place, grades in enumerate(cohorts)}
+    comparisons.sort(key=lambda comparison: places.get(comparison.path, 0))  # as declared
+    absent = {grades.path: f"{grades.study}/{grades.case}" for grades in cohorts if grades.absent}
+    present = [comparison for comparison in comparisons if comparison.path not in absent]
+    return Summary(
+        comparisons=present,
+        studies=list(across_cases(present)),
+        suites=[found.suite for found in verdicts if found.suite],
+        probes=[judge_probe(grades) for grades in cohorts if grades.probe and not grades.absent],
+        unverified=list(dict.fromkeys(absent.values())),
+        versions=counting_versions(),
+    )
+
+
+def read_summary(path: Path) -> Summary:
+    try:
+        return Summary.read(path)
+    except (OSError, ValueError):
+        raise AssayError(
+            f"{path} is missing, or is not a summary. Use `assay run` first."
+        ) from None

@@ -1,1 +1,0 @@
-"""The published JSON Schemas, and the code that writes them."""

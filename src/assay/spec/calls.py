@@ -1,0 +1,91 @@
+"""`.assay/calls.yaml`: the cases that are replayed on both sides."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from assay.base.errors import some_of
+from assay.base.files import digest
+from assay.base.paths import DIFF
+from assay.base.schema import Schema
+from assay.spec.diff_settings import SCOPE, DiffSettings
+from assay.spec.document import Document
+from assay.spec.fields import as_name
+from assay.spec.plans.steps import Step
+from assay.spec.task_checks import REPLY, check_steps
+
+CALLS = DIFF / "calls.yaml"
+EXAMPLE = "open-issues: [{call: list_issues, args: {state: open}}]"
+
+
+class Calls(Schema):
+    """A case in `.assay/calls.yaml`. A list of steps is short for a case with only a `plan`."""
+
+    plan: Annotated[list[Step], Field(min_length=1)]
+    """The tool calls, in order."""
+    question: str = ""
+    """What was asked. A value that it gives need not come from a reply."""
+    said: str | None = None
+    """The answer that was given. The values that it took from replies are needed."""
+    skip: bool | str = False
+    """`true`, or a reason. The case is named in the report, and not replayed."""
+    if_read_only: bool = False
+    """Skip the case unless each tool is marked on both sides with `readOnlyHint`, or allowed."""
+    imported: str = ""
+    """How `assay import` knows the case again, after you have renamed or edited it."""
+
+    def tools_outside(self, tools: Collection[str]) -> list[str]:
+        return sorted({step.call for step in self.plan if step.call not in tools})
+
+    def why_skipped(self, read_only: Collection[str]) -> str | None:
+        if self.skip:
+            return "it is marked `skip`" if self.skip is True else self.skip
+        others = self.tools_outside(read_only)
+        if self.if_read_only and others:
+            return f"not marked read-only on both sides: {some_of(others)}"
+        return None
+
+
+def _as_case(value: Any) -> Any:
+    if isinstance(value, list):
+        return {"plan": value}
+    if not isinstance(value, dict):
+        raise ValueError(f"a case is a list of steps, as in `{EXAMPLE}`.")
+    return {"plan": [value]} if "call" in value else value
+
+
+Case = Annotated[Calls, BeforeValidator(_as_case, json_schema_input_type=Calls | list[Step] | Step)]
+
+
+class CallsFile(Schema):
+    """Holds a calls file under one key, since its own keys are the names of cases."""
+
+    all_cases: dict[str, Case]
+
+
+def read_calls(project: Path, name: str, settings: DiffSettings) -> dict[str, Calls]:
+    """Returns the cases, by their names as typed."""
+    document = Document(project, name)
+    if not isinstance(document.value, dict | None):
+        document.fail((), f"each case needs a name, as in `{EXAMPLE}`.")
+    document.value = {"all_cases": document.value or {}}
+    cases = document.parse(CallsFile).all_cases
+    scope = {**SCOPE, **{step.name: REPLY for step in settings.setup if step.name}}
+    for case, calls in cases.items():
+        check_steps(document, (case, "plan"), calls.plan, scope)
+    return cases
+
+
+def folder_names(names: Collection[str]) -> dict[str, str]:
+    """Returns, for each name as typed, a distinct one that a study's case may have."""
+    found: dict[str, str] = {}
+    taken = {""}
+    for name in names:
+        safe = as_name(name)[:80]
+        if safe.lower() in taken:
+            safe = f"{safe or 'case'}-{digest(name.encode())[:8]}"
+        taken.add(safe.lower())
+        found[name] = safe
+    return found

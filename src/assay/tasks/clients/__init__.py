@@ -1,0 +1,1 @@
+"""The readers of clients' transcripts: one for each client."""

@@ -1,0 +1,59 @@
+"""Sorts a client's messages, in the order of its file, into questions and responses."""
+
+from dataclasses import dataclass, field
+
+from assay.tasks.transcript import Question, Response
+
+
+@dataclass
+class Turns:
+    questions: list[Question] = field(default_factory=list)
+    # These three wait for the next response.
+    prompt: str | None = None
+    told: list[str] = field(default_factory=list)
+    starts_anew: bool = False
+
+    def question(self) -> Question:
+        """Returns the question at hand, which is a new one if a prompt is waiting."""
+        if self.prompt is not None or not self.questions:
+            self.questions.append(Question(self.prompt or ""))
+            self.prompt = None
+        return self.questions[-1]
+
+    def respond(self, model: str | None) -> Response:
+        """Adds an empty response to the question at hand."""
+        told = "\n".join(filter(None, self.told))
+        response = Response(model, told=told, starts_anew=self.starts_anew)
+        self.question().responses.append(response)
+        self.told = []
+        self.starts_anew = False
+        return response
+
+    def without(self, repeats: list[Response]) -> list[Question]:
+        """Returns the questions without these responses, and without those left with none."""
+        left_out = set(map(id, repeats))
+        for question in self.questions:
+            question.responses = [each for each in question.responses if id(each) not in left_out]
+        return [question for question in self.questions if question.responses]
+
+
+def string(value: object) -> str:
+    """Returns a value that must be text, so that a record with another type counts as broken."""
+    if not isinstance(value, str):
+        raise TypeError("not a string")
+    return value
+
+
+def text_in(content: object) -> str:
+    """Returns the text of a message, which is a string or a list of parts."""
+    if isinstance(content, str):
+        return content
+    parts = content if isinstance(content, list) else [content]
+    texts = []
+    for part in parts:
+        match part:
+            case {"thought": True}:
+                pass
+            case str(text) | {"text": str(text)}:
+                texts.append(text)
+    return "\n".join(texts)
