@@ -10,11 +10,12 @@ from assay.judge.changes.record import Changes
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts import descriptive
 from assay.judge.verdicts.accuracy import loss_interval
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Result, Role, UncountedPair, pair_up
 from assay.judge.verdicts.pairs_needed import PairsNeeded, pairs_needed
-from assay.judge.verdicts.repeats import Repeats, spread
+from assay.judge.verdicts.repeats import spread
 from assay.judge.verdicts.rule import Decision, Evidence, Rule, Total, Verdict
-from assay.judge.verdicts.task import TaskCost, deciding, evidence_by_client, task_cost
+from assay.judge.verdicts.task import deciding, evidence_by_client, task_cost
 from assay.judge.verdicts.total import total_of_case
 from assay.spec.cohort import Cohort, Names
 from assay.spec.metrics import NOISY, TASK_COST
@@ -52,23 +53,10 @@ class Excluded(Schema):
     """The arm that kept the pair from being eligible. Null if the pair does not count at all."""
 
 
-class Comparison(Names):
-    metric: str
-    pairs: int
-    """The number of eligible pairs."""
-    ratio: float | None
-    low: float | None
-    high: float | None
-    verdict: Verdict
-    reason: str
+class Comparison(Outcome, Names):
     alpha: float
     """5%, shared among the candidates of one baseline."""
     pairs_run: int
-    high_holds: bool
-    """Whether `high` bounds the cost of a safe candidate, so that a gate may rely on it."""
-    accuracy_loss_low: float | None
-    accuracy_loss_high: float | None
-    """The share of tasks that the candidate may fail beyond the baseline's."""
     pair_ratios: dict[str, float]
     """The ratio in each eligible pair."""
     worst_pair: int | str | None
@@ -85,21 +73,8 @@ class Comparison(Names):
     candidate_arm: ArmFigures
     excluded: list[Excluded]
     cohort: str | None = None
-    stopped: str | None = None
     damaged: list[str] = []
     warnings: list[str] = []
-    withheld_by: str | None = None
-    """The cause of a lower bound, when that is why the verdict is inconclusive."""
-    decided_by: str | None = None
-    """The metric that gave the verdict: `metric` itself, or `task_cost`."""
-    task: dict[str, TaskCost] = {}
-    """The projected task cost, by client."""
-    task_first: bool = False
-    """Whether task cost decides before `metric` does, and is bounded by the gate."""
-    rule: Rule | None = None
-    """The settings that the verdict was reached with."""
-    repeats: Repeats | None = None
-    """Set if the totals decided. `low` and `high` are then the extreme ratios, and no interval."""
     repeat_spread: float | None = None
     """The most that the primary metric of one arm then moved between repeats, as a share."""
     in_total: Verdict | None = None
@@ -109,22 +84,29 @@ class Comparison(Names):
     """The candidate's primary metric per correct answer over the baseline's, failures included."""
     total_low: float | None = None
     total_high: float | None = None
-    blow_ups: int = 0
-    """The candidate's trials that cost over 4 times the baseline's mean."""
-    blow_up_share: float | None = None
-    """The largest share of such trials that is not ruled out. Null if the study is repeatable."""
     fewest_pairs: int = 0
     """With fewer pairs like these, there can be no verdict on cost."""
-    changes: Changes | None = None
-    """What the candidate's replies lost. In a suite of several cases, only that has the catalog."""
-    kept: bool = False
-    """Whether the baseline was the oracle, so that a correct trial has only kept its facts."""
     large_rises: dict[str, tuple[float, float]] = {}
     """The metrics that rose by a quarter or more, with each arm's median, failures left out."""
 
     @property
     def both_arms(self) -> list[tuple[str, ArmFigures]]:
         return [(self.baseline, self.baseline_arm), (self.candidate, self.candidate_arm)]
+
+    @property
+    def case_count(self) -> int:
+        return 1
+
+    @property
+    def correct(self) -> tuple[int, int]:
+        return self.baseline_arm.correct, self.candidate_arm.correct
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.stopped or self.damaged or any(arm.ungraded for _, arm in self.both_arms))
+
+    def total_is_within(self, limit: float) -> bool:
+        return (self.candidate_arm.per_correct or 0) <= (self.baseline_arm.per_correct or 0) * limit
 
 
 @dataclass(frozen=True)

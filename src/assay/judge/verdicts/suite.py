@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from assay.base.schema import Schema
-from assay.judge.changes.record import Changes, merge
+from assay.judge.changes.record import merge
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.betting import Floats
 from assay.judge.verdicts.comparison import (
@@ -20,8 +20,9 @@ from assay.judge.verdicts.comparison import (
     compare,
     rule_of,
 )
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Role, UncountedPair, pair_up
-from assay.judge.verdicts.repeats import Repeats, agree, label
+from assay.judge.verdicts.repeats import agree, label
 from assay.judge.verdicts.rule import Decision, Rule, Verdict
 from assay.judge.verdicts.task import TaskCost, task_cost
 from assay.judge.verdicts.total import (
@@ -44,44 +45,15 @@ class TasksLikeThese(Schema):
     high: float | None
 
 
-class Suite(Schema):
-    study: str
-    driver: str
-    baseline: str
-    candidate: str
-    metric: str
+class Suite(Outcome):
     cases: int
     """The number of cases in the total."""
-    pairs: int
-    """The number of pairs in the total. Each case gives as many as the case with the fewest."""
-    ratio: float | None
-    """The candidate's total of `metric` per correct answer, over the baseline's."""
-    low: float | None
-    high: float | None
-    verdict: Verdict
-    reason: str
     claim: Literal["typical", "total"]
     """With `total`, the gate and early stopping read this row, and not those of its cases."""
-    decided_by: str
-    """The metric that gave the verdict: `metric` itself, or `task_cost`."""
-    task_first: bool
-    task: dict[str, TaskCost]
-    """The projected task cost, by client. Figures are means over tasks, and ratios of totals."""
-    repeats: Repeats | None
-    """Set if every case repeated. `low` and `high` are then the extremes, and no interval."""
-    high_holds: bool
-    """Whether `high` bounds the cost of a safe candidate, so that a gate may rely on it."""
     like_these: TasksLikeThese | None
     """Null for a single case."""
     baseline_correct: int
     candidate_correct: int
-    accuracy_loss_low: float | None
-    accuracy_loss_high: float | None
-    """The share of tasks that the candidate may fail beyond the baseline's."""
-    blow_ups: int
-    """The candidate's trials that cost over 4 times the baseline's mean for their case."""
-    blow_up_share: float | None
-    """The largest share of such trials that is not ruled out. Null if every case repeated."""
     less_correct: list[str]
     """The cases whose loss of accuracy is too clear to be chance, among this many."""
     other_way: dict[str, float]
@@ -92,21 +64,28 @@ class Suite(Schema):
     """The cases that are not in the total, and why."""
     pairs_left_out: int
     """The pairs of rounds that not every case has finished."""
-    stopped: str | None
-    """Why a cohort stopped early, if any did."""
     broken: list[str]
     """The cases that stopped early, or have a damaged receipt or an ungraded trial."""
-    withheld_by: str | None
-    """The cause of a lower bound, when that is why the verdict is inconclusive."""
     rule: Rule
-    changes: Changes | None = None
-    """What the candidate's replies lost, over all cases."""
-    kept: bool = False
-    """Whether the baseline was the oracle of any case."""
 
     @property
     def is_all_correct(self) -> bool:
         return self.baseline_correct == self.candidate_correct == self.pairs
+
+    @property
+    def case_count(self) -> int:
+        return self.cases
+
+    @property
+    def correct(self) -> tuple[int, int]:
+        return self.baseline_correct, self.candidate_correct
+
+    @property
+    def is_sound(self) -> bool:
+        return not self.broken
+
+    def total_is_within(self, limit: float) -> bool:
+        return self.ratio is not None and self.ratio <= limit
 
 
 class SuiteVerdicts(Schema):
