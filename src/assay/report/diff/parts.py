@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-
-class Quoted(str):
-    """Text that a server or a user wrote."""
+from assay.base.words import Line as Line
+from assay.base.words import Quoted as Quoted
 
 
 class Label(str):
     """The words that open a line, and say what kind of finding it is."""
 
 
-Line = Sequence[str]
 Table = Sequence[Sequence[str]]  # the first row is the header, and the first column has names
 
 
