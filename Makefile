@@ -1,7 +1,7 @@
 PYTHON ?= python3
 IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: all install test test-fast studies calibration benchmark branches local-model schemas profiles
+.PHONY: all install test test-slow test-fast studies calibration benchmark branches local-model schemas profiles
 
 all: install
 	$(IN_VENV) assay run all
@@ -9,7 +9,11 @@ all: install
 install: .venv/installed
 
 test: .venv/installed-test
-	$(IN_VENV) pytest -n auto --dist loadfile
+	$(IN_VENV) pytest -n auto --dist loadfile -m 'not slow'
+
+# The long end-to-end tests.
+test-slow: .venv/installed-test
+	$(IN_VENV) pytest -n auto --dist loadfile -m slow
 
 # The part that needs no install, CLI or browser. tests/conftest.py says what each folder needs.
 test-fast: .venv/installed-test

@@ -4,6 +4,8 @@ unit/         Only Assay's own environment. `make test-fast` runs these.
 integration/  Real servers and agent CLIs, installed into cache/ and driven from the test's process.
 system/       The `assay` command and Snakemake, and for some a browser, Slurm or root.
 formats/      The pinned artifacts, and the outside tools that the oracles are checked against.
+
+`make test` runs all but those marked `slow`, which `make test-slow` runs.
 """
 
 import pytest
