@@ -1,20 +1,18 @@
 """`.assay/config.yaml`: how to build and start the server, and what it needs around it."""
 
-import json
-import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 
-from assay.base.files import write
+from assay.base.errors import AssayError
 from assay.base.paths import DIFF
 from assay.base.schema import AnyCase, Schema
 from assay.spec.cohort import paths_of
 from assay.spec.config import Limits, Package, ServerUrl
 from assay.spec.document import Document
+from assay.spec.editing import editing, inline
 from assay.spec.fields import Name
 from assay.spec.plans.steps import Step
 from assay.spec.task_checks import TRIAL, Scope, check_steps, check_templates
@@ -110,29 +108,13 @@ def read_settings(project: Path) -> DiffSettings:
 
 def remember(project: Path, name: str, words: list[str]) -> bool:
     """Writes one setting, and leaves the rest as it was typed. Returns whether it could."""
-    file = project / SETTINGS
     try:
-        text = file.read_bytes().decode("utf-8-sig") if file.exists() else ""
-    except UnicodeDecodeError:
+        with editing(project / SETTINGS) as settings:
+            old = settings.get(name)
+            if old and isinstance(old, list) and old == words[: len(old)]:  # keeps their comments
+                old.extend(inline(words[len(old) :]))
+            else:
+                settings[name] = inline(words)
+    except AssayError:
         return False
-    value = json.dumps(words, ensure_ascii=False)
-    newline = "\r\n" if "\r\n" in text else "\n"
-    top = yaml.compose(text, yaml.SafeLoader)
-    entries = top.value if isinstance(top, yaml.MappingNode) else []
-    for key, old in entries:
-        if key.value == name:
-            is_block_list = isinstance(old, yaml.SequenceNode) and not old.flow_style
-            end = (old.value[-1] if is_block_list else old).end_mark.index
-            kept = text[len(text[:end].rstrip()) :]
-            text = f"{text[: key.end_mark.index]}: {value}{kept}"
-            break
-    else:
-        ending = newline if re.search(r"[^\n]\Z", text) else ""
-        text += f"{ending}{name}: {value}{newline}"
-    try:  # a file in braces, for one, takes no line at its end
-        if yaml.safe_load(text)[name] != words:
-            return False
-    except yaml.YAMLError:
-        return False
-    write(file, text)
     return True

@@ -34,18 +34,20 @@ class Ambiguous(str):
 
 
 class Document:
-    def __init__(self, root: Path, name: str) -> None:
+    def __init__(self, root: Path, name: str, data: bytes | None = None) -> None:
+        """Reads the file `name`, or `data` in its place."""
         self.name = name
         self._lines: dict[Place, int] = {}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = 0
         self._has_ambiguous = False
         self._inherited: dict[str | int, Document] = {}
-        try:
-            with (root / name).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise AssayError(f"{name}: {error.strerror}. Check the path.") from None
+        if data is None:
+            try:
+                with (root / name).open("rb") as file:
+                    data = file.read(MAX_BYTES + 1)
+            except OSError as error:
+                raise AssayError(f"{name}: {error.strerror}. Check the path.") from None
         if len(data) > MAX_BYTES:
             self.fail((), f"the file is over {MAX_BYTES >> 20} MiB. Split it.")
         if name.endswith(".json"):

@@ -3,11 +3,10 @@
 import textwrap
 from pathlib import Path
 
-import yaml
-
 from assay.base.errors import AssayError
 from assay.base.paths import GENERATED, PACKAGE
 from assay.base.schema import Json
+from assay.spec.editing import inline, spell
 
 TEMPLATE = Path(__file__).with_name("template")
 FILES = ("config.yaml", "studies/example.yaml", "example_server.py")
@@ -17,8 +16,11 @@ def write_workspace(folder: Path, servers: dict[str, Json]) -> list[str]:
     """Writes a first workspace and returns its files, or writes none if one is already there."""
     texts = {name: (TEMPLATE / name).read_text() for name in FILES}
     if servers:
-        imported = yaml.safe_dump(
-            servers, sort_keys=False, default_flow_style=None, allow_unicode=True
+        imported = spell(
+            {
+                name: {key: inline(value) for key, value in server.items()}
+                for name, server in servers.items()
+            }
         )
         texts["config.yaml"] += textwrap.indent(imported, "  ")
     texts["corpus.json"] = '{\n  "$schema": ".schemas/corpus.json",\n  "artifacts": {}\n}\n'

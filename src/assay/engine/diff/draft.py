@@ -3,8 +3,8 @@
 from typing import Any
 
 from assay.base.schema import Json
+from assay.spec.editing import flow
 from assay.spec.plans.templates import literal
-from assay.spec.spelling import flow
 
 OPENING = """\
 # The calls that `assay diff` replays on both builds. Each key is a case, with its steps in order:

@@ -1,24 +1,20 @@
 """Adds the new cases to the end of the calls file, so that no byte of the user's changes."""
 
-import codecs
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from textwrap import indent
 
 from assay.base.errors import AssayError, suggest
-from assay.base.files import draft, lock
+from assay.base.files import lock
 from assay.base.paths import DIFF_LOCK
+from assay.base.schema import Json
 from assay.engine.diff.draft import OPENING, read_only_tools
 from assay.engine.diff.study import make_folder
 from assay.engine.importing.cases import Asked, asked_in, identity, servers_in
 from assay.spec.calls import CALLS, Calls, read_calls
 from assay.spec.diff_settings import DiffSettings, read_settings
-from assay.spec.spelling import flow
+from assay.spec.editing import editing, inline, spell
 from assay.tasks.transcript import Transcript
-
-ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass
@@ -35,7 +31,7 @@ class Imported:
 
     @property
     def text(self) -> str:
-        return "\n".join(_spelt(name, case) for name, case in self.added.items())
+        return "\n".join(spell({name: entry}) for name, entry in _entries(self.added).items())
 
 
 def import_cases(project: Path, transcripts: Iterable[Transcript], server: str | None) -> Imported:
@@ -48,7 +44,8 @@ def import_cases(project: Path, transcripts: Iterable[Transcript], server: str |
         cases = _cases_of(project, settings)
         _choose(asked, cases, imported)
         if imported.added:
-            _append(project, imported.text, cases | imported.added, settings)
+            with editing(project / CALLS, OPENING) as document:
+                document.update(_entries(imported.added))
     return imported
 
 
@@ -107,48 +104,26 @@ def _marks(case: Calls) -> set[str]:
     return {case.imported, identity(case.question, case.plan), identity("", case.plan)}
 
 
-def _spelt(name: str, case: Calls) -> str:
-    lines = [f"{flow(name)}:"]
-    if case.skip:
-        lines.append(f"  skip: {flow(case.skip)}")
-    if case.question:
-        lines.append(f"  question: {flow(case.question)}")
-    lines.append("  plan:")
-    for step in case.plan:
-        keys = {"call": step.call, "args": step.args, "as": step.name, "may_fail": step.may_fail}
-        lines.append(f"    - {flow({key: value for key, value in keys.items() if value})}")
-    if case.said:
-        lines.append(f"  said: {flow(case.said)}")
-    lines += ["  if_read_only: true", f'  imported: "{case.imported}"']
-    return "\n".join(lines) + "\n"
+def _entries(cases: dict[str, Calls]) -> dict[str, Json]:
+    return {inline(name): _entry(case) for name, case in cases.items()}
 
 
-def _append(project: Path, added: str, expected: dict[str, Calls], settings: DiffSettings) -> None:
-    """Replaces the file only if it then reads back as the old cases and the new."""
-    file = (project / CALLS).resolve()
-    before = file.read_bytes() if file.exists() else OPENING.encode()
-    encoding = ENCODINGS.get(before[:2], "utf-8")
-    text = before.decode(encoding).removeprefix("\ufeff")
-    first_key = re.search(r"^( *)(?!---)[^\s#%]", text, re.MULTILINE)
-    added = indent(added, first_key[1] if first_key else "")
-    added = ("\n" if text.endswith("\n") else "\n\n") + added
-    if "\r\n" in text:
-        added = added.replace("\n", "\r\n")
-    with draft(file) as temporary:
-        temporary.write_bytes(before + added.encode(encoding))
-        try:
-            found = read_calls(temporary.parent, temporary.name, settings)
-            problem = "" if _contents(found) == _contents(expected) else "a case would change."
-        except AssayError as error:
-            problem = str(error).partition(": ")[2]
-        if problem:
-            raise AssayError(
-                f"{CALLS} cannot take more cases at its end, and is as it was: {problem}\n"
-                "Each case must start a line, with no braces round them all and no `...` after."
-            )
-        temporary.replace(file)
+def _entry(case: Calls) -> Json:
+    steps = [
+        {"call": step.call, "args": step.args, "as": step.name, "may_fail": step.may_fail}
+        for step in case.plan
+    ]
+    return _given(
+        {
+            "skip": inline(case.skip),
+            "question": inline(case.question),
+            "plan": [inline(_given(step)) for step in steps],
+            "said": inline(case.said),
+            "if_read_only": True,
+            "imported": inline(case.imported),
+        }
+    )
 
 
-def _contents(cases: dict[str, Calls]) -> dict[str, object]:
-    """A text in a block that ended the file gains a line's end, which does not change it."""
-    return {name: case.model_dump(exclude={"question", "said"}) for name, case in cases.items()}
+def _given(keys: Json) -> Json:
+    return {key: value for key, value in keys.items() if value}
