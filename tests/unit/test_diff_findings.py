@@ -26,11 +26,21 @@ from assay.judge.changes.record import (
     ReplyTokens,
     merge,
 )
-from assay.report.diff import markdown, terminal
+from assay.report import markdown as markdown_writer
+from assay.report import terminal as terminal_writer
+from assay.report.diff.content import report_of
 from assay.report.diff.findings import Findings, Labels
 
 TOOLS = [f"tool_{number}" for number in range(15)]
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def terminal(findings):
+    return terminal_writer.terminal(report_of(findings))
+
+
+def markdown(findings):
+    return markdown_writer.markdown(report_of(findings))
 
 
 def cost(before, after, **more):

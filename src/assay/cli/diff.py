@@ -62,7 +62,8 @@ def diff(
     if len(sides) > 2:
         raise click.UsageError("Name at most two sides. Put `--` before the server's command.")
     from assay.engine.diff.run import Request, run_diff
-    from assay.report.diff import terminal
+    from assay.report.diff.content import report_of
+    from assay.report.terminal import terminal
 
     request = Request(
         base=sides[0] if sides else None,
@@ -85,5 +86,5 @@ def diff(
         if as_json:
             click.echo(json.dumps({"verdict": "broken_run", "error": said}, indent=1))
         ctx.exit(BROKEN_RUN)
-    click.echo(json.dumps(findings.json(), indent=1) if as_json else terminal(findings))
+    click.echo(json.dumps(findings.json(), indent=1) if as_json else terminal(report_of(findings)))
     ctx.exit(findings.exit)

@@ -27,8 +27,9 @@ from assay.prepare.runtimes.table import BESIDE_SOURCES, walk
 from assay.prepare.sides.command_line import RUNS_SOURCES, in_build, without_secrets
 from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
 from assay.prepare.sides.start import Start, project_at, starts_of
-from assay.report.diff import markdown
+from assay.report.diff.content import report_of
 from assay.report.diff.findings import Findings, Labels, findings_of, not_started
+from assay.report.markdown import markdown
 from assay.spec.calls import CALLS, Calls, folder_names, read_calls
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember
@@ -66,7 +67,7 @@ def run_diff(folder: Path, request: Request) -> Findings:
     make_folder(project)
     with lock(project / DIFF_LOCK, "this project's comparison"):
         findings = job.run()
-        write(project / REPORT, markdown(findings))
+        write(project / REPORT, markdown(report_of(findings)))
     _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
     return findings
 

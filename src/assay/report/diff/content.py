@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from assay.base.words import Line, Quoted
 from assay.judge.accepted import Entry
 from assay.judge.changes.record import CatalogEdit, Changed, Dropped, Finding, Problem
 from assay.measure.protocol import tolerance
 from assay.report.diff.findings import Findings, describe
 from assay.report.diff.headline import headline
-from assay.report.diff.parts import Label, Line, Quoted, Report, Section, Table
 from assay.report.numbers import change, change_between, dollars, number, plural
+from assay.report.parts import Bullets, Fold, Label, Paragraph, Part, Report, Row, Table
 from assay.spec.metrics import CLIENT_NAMES
 
 ACCEPTED = Quoted(".assay/accepted.yaml")
@@ -27,15 +28,16 @@ def report_of(findings: Findings) -> Report:
     if labels.command:
         compared += [", started with ", Quoted(labels.command)]
     sections = [_replies(findings), _catalog(findings), _accepted(findings), _left_out(findings)]
-    return Report(
-        headline=headline(findings),
-        compared=[*compared, "."],
-        attention=[*_failures(findings), *_to_review(findings), *_warnings(findings)],
-        advice=list(_advice(findings)),
-        coverage=_coverage(findings),
-        task=_task(findings),
-        sections=[section for section in sections if section],
-    )
+    attention = [*_failures(findings), *_to_review(findings), *_warnings(findings)]
+    parts: list[Part] = [
+        Paragraph([*compared, "."]),
+        Bullets(attention, noun="finding"),
+        Paragraph(list(_advice(findings))),
+        *_task(findings),
+        *filter(None, sections),
+        Paragraph(_coverage(findings)),
+    ]
+    return Report(headline(findings), parts, rest_in="assay diff --json")
 
 
 def _failures(findings: Findings) -> Iterator[Line]:
@@ -125,7 +127,7 @@ def _task_failed(findings: Findings) -> bool:
     return bool(findings.needed or findings.changes.broken)
 
 
-def _task(findings: Findings) -> Table:
+def _task(findings: Findings) -> list[Table]:
     if _task_failed(findings):
         return []
     rows = []
@@ -133,15 +135,15 @@ def _task(findings: Findings) -> Table:
         if cost.ratio:
             before = _bill(cost.baseline_usd, cost.baseline_tokens, cost.baseline_clipped)
             after = _bill(cost.candidate_usd, cost.candidate_tokens, cost.candidate_clipped)
-            rows.append([CLIENT_NAMES[client], before, after, change(cost.ratio)])
-    return [["Projected task cost", "Before", "After", "Change"], *rows] if rows else []
+            rows.append(Row([CLIENT_NAMES[client], before, after, change(cost.ratio)]))
+    return [Table(["Projected task cost", "Before", "After", "Change"], rows)]
 
 
 def _bill(usd: float | None, tokens: float | None, clipped: bool) -> str:
     return f"{'at least ' if clipped else ''}{dollars(usd)}, {number(tokens)} tokens"
 
 
-def _replies(findings: Findings) -> Section | None:
+def _replies(findings: Findings) -> Fold | None:
     tools = findings.changes.reply_tokens
     if not tools:
         return None
@@ -160,10 +162,10 @@ def _replies(findings: Findings) -> Section | None:
     title = f"Reply tokens: {_moved(before, after)}"
     if _task_failed(findings):
         title = "Reply tokens, up to where the task failed"
-    return Section(title, table=[header, *rows])
+    return Fold(title, [Table(header, list(map(Row, rows)))])
 
 
-def _catalog(findings: Findings) -> Section | None:
+def _catalog(findings: Findings) -> Fold | None:
     catalog = findings.changes.catalog
     if not catalog:
         return None
@@ -179,7 +181,7 @@ def _catalog(findings: Findings) -> Section | None:
         [*_names(tools, FEW_TOOLS), f" ({tokens:+,} tokens): ", *what]
         for tokens, tools, what in sorted(groups, key=lambda group: -abs(group[0]))
     ]
-    return Section(title, lines)
+    return Fold(title, [Bullets(lines)])
 
 
 def _by_edits(edits: Sequence[CatalogEdit]) -> list[tuple[list[str], Line]]:
@@ -193,7 +195,7 @@ def _by_edits(edits: Sequence[CatalogEdit]) -> list[tuple[list[str], Line]]:
     return [(tools, _names(described, FEW_EDITS)) for described, tools in alike.items()]
 
 
-def _accepted(findings: Findings) -> Section | None:
+def _accepted(findings: Findings) -> Fold | None:
     if not (findings.meant or findings.stale):
         return None
     title = f"Accepted: {plural(len(findings.meant), 'change')}"
@@ -201,10 +203,10 @@ def _accepted(findings: Findings) -> Section | None:
         title += f", and {len(findings.stale):,} that this run did not use"
     lines = [_entry(entry) for entry in findings.meant]
     lines += [[Label("Not used"), *_entry(entry)] for entry in findings.stale]
-    return Section(title, lines)
+    return Fold(title, [Bullets(lines)])
 
 
-def _left_out(findings: Findings) -> Section | None:
+def _left_out(findings: Findings) -> Fold | None:
     """Names in full what the line on coverage has no room for."""
     lines = [[Label("Cost unknown"), Quoted(case)] for case in findings.unpriced]
     if len(findings.skipped) > FEW_CASES or not findings.changes.offered:
@@ -212,7 +214,7 @@ def _left_out(findings: Findings) -> Section | None:
     for label, tools in _uncovered(findings).items():
         if len(tools) > FEW_TOOLS:
             lines.append([Label(label), *_names(tools, MANY_TOOLS)])
-    return Section("Left out", lines) if lines else None
+    return Fold("Left out", [Bullets(lines)]) if lines else None
 
 
 def _entry(entry: Entry) -> Line:

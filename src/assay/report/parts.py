@@ -1,0 +1,165 @@
+"""What a report is made of, apart from how it is laid out.
+
+Content is built once, of these parts, and holds text as it came. The writers escape and cut it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from assay.base.escape import plain
+
+
+class Label(str):
+    """The words that open a line, and say what kind of finding it is."""
+
+
+class Strong(str):
+    """Words that a reader should see first."""
+
+
+class SmallPrint(str):
+    """Words that only the page has room for."""
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A standing or a verdict."""
+
+    text: str
+    tone: str  # a class of the page's style, such as `cheaper`
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    anchor: str
+    is_target: bool = False  # whether the anchor is here, as nothing else has it
+
+
+@dataclass(frozen=True)
+class Bar:
+    share: float
+    is_faint: bool = False
+
+
+Span = str | Badge | Link | Bar  # a server's or a user's text is a `words.Quoted` string
+Text = Span | Sequence[Span]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    style: str = ""  # a class of the page's style, here and below
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """The gravest comes first, since a writer may cut the list short."""
+
+    lines: Sequence[Text]
+    noun: str = "line"
+    style: str = ""
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Foreign text whose lines are kept."""
+
+    text: str
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Yaml:
+    """One line to paste, so it is shown whole or not at all."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A plot, a chart or a timeline: a macro of `page/drawings.html`. Only the page shows it."""
+
+    macro: str
+    arguments: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[Text]
+    notes: Sequence[str] = ()
+    heading: str = ""  # of the group of rows that this one opens
+    depth: int = 0  # in a tree
+    plot: Drawing | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Row]
+    words: Sequence[int] = (0,)  # the columns that hold words; the others hold figures
+    caption: str = ""
+    plot: Drawing | None = None  # heads the rows' plots
+    style: str = "stacks"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: Text
+    parts: Sequence["Part"]
+    anchor: str = ""
+    style: str = ""
+
+
+class Fold(Section):
+    """Detail that needs no attention. Its title says enough for a reader who skips the rest."""
+
+
+class Card(Section):
+    """One thing in full. The page frames it, and Markdown folds it."""
+
+
+class Appendix(Section):
+    """The page shows it, Markdown folds it, and the terminal leaves it out."""
+
+
+@dataclass(frozen=True)
+class OnPage:
+    """What only the page has room for, and what the other writers say in its place."""
+
+    parts: Sequence["Part"]
+    elsewhere: Sequence["Part"] = ()
+
+
+Part = Paragraph | Bullets | Verbatim | Yaml | Drawing | Table | Section | OnPage
+Written = Paragraph | Bullets | Verbatim | Yaml | Table | Section
+
+
+@dataclass(frozen=True)
+class Report:
+    headline: str
+    parts: Sequence[Part]
+    rest_in: str = "--json"  # the option, command or file that lists what a writer cuts
+    title: str = ""  # what it is a report of, if the headline does not say
+    tone: str = ""
+    style: str = ""
+    data: Mapping[str, object] = field(default_factory=dict)  # for the page's scripts
+
+
+def spans(text: Text) -> Sequence[Span]:
+    return text if isinstance(text, Sequence) and not isinstance(text, str) else [text]
+
+
+def off_page(parts: Sequence[Part]) -> Iterator[Written]:
+    """Yields the parts that a writer of plain text shows."""
+    for part in parts:
+        if isinstance(part, OnPage):
+            yield from off_page(part.elsewhere)
+        elif not isinstance(part, Drawing):
+            yield part
+
+
+def cut(text: str, most: int, keep: str = "") -> str:
+    """Escapes a text, and then cuts from its middle, since an error's cause is often at its end."""
+    text = plain(text, keep)
+    return text if len(text) <= most else f"{text[: most // 2]} ... {text[-(most // 2) :]}"
