@@ -17,7 +17,7 @@ from pathlib import Path
 import yaml
 
 from assay.cost.clients import WORDINGS
-from assay.cost.projection import project
+from assay.cost.projection.conversation import project
 from assay.replies.reply import Call
 from tools.client_profiles.probes import Probe, observe, scripted
 

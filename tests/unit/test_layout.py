@@ -6,6 +6,7 @@ import sys
 import tomllib
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
+from itertools import accumulate
 
 from helpers import ROOT
 
@@ -90,6 +91,19 @@ def test_no_layer_imports_a_later_one_and_there_is_no_cycle():
         if used.startswith("assay.") and layer_of(used) > layer_of(module)
     ]
     assert backward == []
+    TopologicalSorter(graph).prepare()
+
+
+def test_no_cycle_passes_through_a_packages_own_file():
+    """Importing a module runs its packages' files first. Such a cycle fails only in some orders."""
+
+    def with_packages(module):
+        return set(accumulate(module.split("."), "{}.{}".format))
+
+    graph = {
+        module: set().union(*map(with_packages, imported)) - with_packages(module)
+        for module, imported in import_graph("assay").items()
+    }
     TopologicalSorter(graph).prepare()
 
 

@@ -15,7 +15,8 @@ from assay.base.errors import AssayError
 from assay.cost import tokens
 from assay.cost.billing import bill, tariff_of
 from assay.cost.profile import profile_of
-from assay.cost.projection import Task, Turn, project
+from assay.cost.projection.conversation import project
+from assay.cost.projection.task import Task, Turn
 from assay.replies.reply import Call, Reply
 from assay.report.profile.text import profile_text
 from assay.spec.config import CLIENTS

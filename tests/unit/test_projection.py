@@ -9,8 +9,9 @@ from helpers import ROOT
 
 from assay.cost.clients.codex_schema import reduced
 from assay.cost.clients.codex_search import best_matches
-from assay.cost.projection import Task, Turn, project
+from assay.cost.projection.conversation import project
 from assay.cost.projection.profile import profile_of
+from assay.cost.projection.task import Task, Turn
 from assay.replies.reply import Call, Reply
 from tools.client_profiles.measure import origin
 

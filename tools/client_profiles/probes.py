@@ -13,7 +13,7 @@ from assay.base.errors import AssayError
 from assay.base.paths import CACHE
 from assay.base.schema import Json
 from assay.cost.model_input import context_metrics, model_inputs
-from assay.cost.projection import Task, task_of
+from assay.cost.projection.task import Task, task_of
 from assay.engine.stages import freeze
 from assay.measure.clients import adapter_of
 from assay.measure.drivers.prompt import prompt

@@ -8,7 +8,8 @@ from assay.cost.billing import bill, tariff_of
 from assay.cost.measurement import Measurement, Unknown, Value
 from assay.cost.messages import MEDIA, request_tokens
 from assay.cost.model_input import InputSize, size_of
-from assay.cost.projection import Projection, project, task_of
+from assay.cost.projection.conversation import Projection, project
+from assay.cost.projection.task import task_of
 from assay.cost.requests import ModelRequest
 from assay.measure.drivers.prompt import prompt
 from assay.measure.models.apis.api import ModelInput

@@ -6,9 +6,9 @@ from assay.base.schema import Json
 from assay.cost import tokens
 from assay.cost.billing import Charge, Tariff, charges, dollars, tariff_of
 from assay.cost.clients.wording import Wording
-from assay.cost.projection import Task, Turn
 from assay.cost.projection.conversation import History, opened, wording_of
 from assay.cost.projection.results import ResultSize, size_of
+from assay.cost.projection.task import Task, Turn
 from assay.cost.requests import ModelRequest
 from assay.replies.reply import compact
 from assay.spec.config import CLIENTS

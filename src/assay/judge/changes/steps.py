@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from pydantic_core import to_json
 
-from assay.cost.projection import Turn, would_clip
+from assay.cost.projection.conversation import would_clip
+from assay.cost.projection.task import Turn
 from assay.judge.changes.pages import bookkeeping, join_pages
 from assay.judge.changes.playback import Playback, given, good_replies
 from assay.judge.changes.record import Changed, Changes, Clipped, Dropped, Problem
