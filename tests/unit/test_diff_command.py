@@ -9,11 +9,11 @@ import pytest
 from helpers import PYTHON, commit_all, write_files
 
 from assay.base.errors import AssayError
-from assay.engine.diff.draft import draft, read_only_tools
+from assay.engine.diff.draft import draft
 from assay.engine.diff.run import Diff, Request
 from assay.measure import service
 from assay.prepare.sides.revisions import sides_of
-from assay.spec.calls import CALLS, folder_names, read_calls
+from assay.spec.calls import CALLS, folder_names, read_calls, read_only_tools
 from assay.spec.diff_settings import SETTINGS, DiffSettings, Service, read_settings, remember
 
 SCRIPTS = '[project.scripts]\ntracker-admin = "t:a"\ntracker-mcp = "t:m"\n'

@@ -1,6 +1,6 @@
 """`.assay/calls.yaml`: the cases that are replayed on both sides."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,14 +9,17 @@ from pydantic import BeforeValidator, Field
 from assay.base.errors import some_of
 from assay.base.files import digest
 from assay.base.paths import DIFF
-from assay.base.schema import Schema
+from assay.base.schema import Json, Schema
 from assay.spec.diff_settings import SCOPE, DiffSettings
 from assay.spec.document import Document
-from assay.spec.fields import as_name
+from assay.spec.fields import BASELINE, as_name
 from assay.spec.plans.steps import Step
+from assay.spec.plans.templates import literal
 from assay.spec.task_checks import REPLY, check_steps
 
 CALLS = DIFF / "calls.yaml"
+# What a study of such cases has unless it says otherwise. They give no facts, and need no question.
+STUDY_DEFAULTS = {"question": "Replay the calls.", "oracle": BASELINE}
 EXAMPLE = "open-issues: [{call: list_issues, args: {state: open}}]"
 
 
@@ -65,17 +68,37 @@ class CallsFile(Schema):
     all_cases: dict[str, Case]
 
 
-def read_calls(project: Path, name: str, settings: DiffSettings) -> dict[str, Calls]:
+def parse_calls(document: Document) -> dict[str, Calls]:
     """Returns the cases, by their names as typed."""
-    document = Document(project, name)
     if not isinstance(document.value, dict | None):
         document.fail((), f"each case needs a name, as in `{EXAMPLE}`.")
     document.value = {"all_cases": document.value or {}}
-    cases = document.parse(CallsFile).all_cases
+    return document.parse(CallsFile).all_cases
+
+
+def read_calls(project: Path, name: str, settings: DiffSettings) -> dict[str, Calls]:
+    """Also checks the templates, which a study does for itself."""
+    document = Document(project, name)
+    cases = parse_calls(document)
     scope = {**SCOPE, **{step.name: REPLY for step in settings.setup if step.name}}
     for case, calls in cases.items():
         check_steps(document, (case, "plan"), calls.plan, scope)
     return cases
+
+
+def study_cases(cases: Mapping[str, Calls]) -> dict[str, Json]:
+    """Returns each case as a study spells it, by its name as typed."""
+    names = folder_names(cases)
+    return {
+        name: {
+            "name": names[name],
+            "question": literal(calls.question),
+            "plan": [step.declared() for step in calls.plan],
+            "said": calls.said or "",
+            "if_read_only": calls.if_read_only,
+        }
+        for name, calls in cases.items()
+    }
 
 
 def folder_names(names: Collection[str]) -> dict[str, str]:
@@ -89,3 +112,15 @@ def folder_names(names: Collection[str]) -> dict[str, str]:
         taken.add(safe.lower())
         found[name] = safe
     return found
+
+
+def read_only_tools(*catalogs: list[Json]) -> set[str]:
+    """Returns the tools that every catalog marks as read-only."""
+    tools = [tool for catalog in catalogs for tool in catalog]
+    in_all = set.intersection(*({str(tool.get("name")) for tool in each} for each in catalogs))
+    return in_all - {str(tool.get("name")) for tool in tools if not _is_read_only(tool)}
+
+
+def _is_read_only(tool: Json) -> bool:
+    annotations = tool.get("annotations")
+    return isinstance(annotations, dict) and annotations.get("readOnlyHint") is True

@@ -1,4 +1,4 @@
-"""Cases from a file: CSV, JSON Lines or `evaluation.xml`."""
+"""Cases from a file: CSV, JSON Lines, `evaluation.xml` or a calls file."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any
 from assay.base.errors import AssayError, some_of, warn
 from assay.base.schema import Json
 from assay.spec import evaluation
+from assay.spec.calls import STUDY_DEFAULTS, parse_calls, study_cases
 from assay.spec.document import MAX_BYTES, Ambiguous, Document, plain_value
 from assay.spec.plans.templates import attributes_of, is_template
 from assay.spec.study import Study
@@ -42,6 +43,8 @@ def study_with_cases(root: Path, document: Document, name: str) -> Study:
         document.graft("cases", name, cases)
         return document.parse(Study)
 
+    if name.lower().endswith((".yaml", ".yml")):
+        return _with_calls(document, Document(root, name))
     if name.lower().endswith((".jsonl", ".ndjson")):
         return parse(_from_lines(path, name).items())
     if name.lower().endswith(".xml"):
@@ -52,6 +55,18 @@ def study_with_cases(root: Path, document: Document, name: str) -> Study:
     study = parse(_from_table(table, has_question="question" in document.value).items())
     _respell(study, table)
     return study
+
+
+def _with_calls(document: Document, file: Document) -> Study:
+    cases = parse_calls(file)
+    if skipped := [name for name, calls in cases.items() if calls.skip]:
+        warn(f"{file.name}: marked `skip`, and so in no figure of the study: {some_of(skipped)}.")
+    chosen = {name: calls for name, calls in cases.items() if not calls.skip}
+    if not chosen:
+        file.fail((), "there is no case to run. Add one, or remove a `skip`.")
+    document.value = STUDY_DEFAULTS | document.value
+    document.graft_entries("cases", file, study_cases(chosen))
+    return document.parse(Study)
 
 
 def _from_table(table: Table, has_question: bool) -> dict[int, Json]:

@@ -3,7 +3,7 @@
 import copy
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -41,7 +41,7 @@ class Document:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._count = 0
         self._has_ambiguous = False
-        self._inherited: dict[str | int, Document] = {}
+        self._inherited: dict[str | int, Callable[[Place, str], str]] = {}
         if data is None:
             try:
                 with (root / name).open("rb") as file:
@@ -70,7 +70,7 @@ class Document:
         """Take the top-level keys that this file lacks. Their errors still name their own file."""
         if not isinstance(base.value, dict):
             base.fail((), "expected 'key: value' lines here.")
-        self._inherited = dict.fromkeys(base.value.keys() - self.value.keys(), base)
+        self._inherited = dict.fromkeys(base.value.keys() - self.value.keys(), base._locate)
         self.value = base.value | self.value
         self._has_ambiguous |= base._has_ambiguous
 
@@ -82,8 +82,19 @@ class Document:
         other._lines = {}
         for index, (line, item) in enumerate(items):
             other._note_line((key, index), item, line)
-        self._inherited[key] = other
+        self._inherited[key] = other._locate
         self.value[key] = [item for _, item in items]
+
+    def graft_entries(self, key: str, other: "Document", items: dict[str, Any]) -> None:
+        """Take a list whose items stand for the top-level entries of another document."""
+        names = list(items)
+
+        def locate(place: Place, problem: str) -> str:
+            within = (names[int(place[1])], *place[2:]) if place[1:] else ()
+            return other._locate(within, problem)
+
+        self._inherited[key] = locate
+        self.value[key] = list(items.values())
 
     def _note_line(self, place: Place, value: Any, line: int) -> None:
         """Puts a value, and all that it holds, on one line."""
@@ -115,7 +126,7 @@ class Document:
 
     def _locate(self, place: Place, problem: str) -> str:
         if place and place[0] in self._inherited:
-            return self._inherited[place[0]]._locate(place, problem)
+            return self._inherited[place[0]](place, problem)
         found: Place = ()
         for key in place:  # a validation error's place also holds names that the file lacks
             if (*found, key) in self._lines or (not found and (key, 0) in self._lines):

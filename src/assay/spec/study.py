@@ -73,6 +73,8 @@ class Case(Schema):
     """The claims of each arm that has no `answer`, as templates over the named replies."""
     said: str = ""
     """An answer that was once given. A candidate must keep the values that it took from replies."""
+    if_read_only: bool = False
+    """Run only if each tool of its `plan` is marked on both sides as read-only, or allowed."""
 
     @property
     def trusts_baseline(self) -> bool:
@@ -204,7 +206,7 @@ class Study(Schema):
         # A file of cases is read before validation, so only the published schema allows text.
         BeforeValidator(lambda value: value, json_schema_input_type=list[Case] | str),
     ]
-    """The instances of the question, or a file of them: CSV, JSON Lines or `evaluation.xml`."""
+    """The instances of the question, or a file: CSV, JSON Lines, `evaluation.xml` or calls."""
     arms: Annotated[dict[Name, Arm], Field(min_length=2)]
     """The arms by name. The first is the baseline, and the others are candidates."""
     oracle: OracleOrKind = None
@@ -213,6 +215,8 @@ class Study(Schema):
     """Files, folders or glob patterns. Each match is copied into each trial's scratch folder."""
     setup: list[Step] = []
     """Calls made before the task, outside its cost. Plans can use their named replies."""
+    allow: list[str] = []
+    """Tools that a case with `if_read_only` may call, though they are not marked read-only."""
     state: State | None = None
     """A check of the files that each trial left. An edit regrades, and runs no trial."""
     grading: Grading = Grading()

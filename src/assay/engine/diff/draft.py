@@ -3,6 +3,7 @@
 from typing import Any
 
 from assay.base.schema import Json
+from assay.spec.calls import read_only_tools
 from assay.spec.editing import flow
 from assay.spec.plans.templates import literal
 
@@ -17,16 +18,6 @@ THE_REST = """\
 # These tools are not called. To replay one, remove its # signs and fill in its arguments.
 # It then runs at least six times, so give one that writes nothing but test data to work on.
 """
-
-
-def read_only_tools(*catalogs: list[Json]) -> set[str]:
-    """Returns the tools that every catalog marks as read-only."""
-    marked = [
-        {str(tool.get("name")) for tool in tools if _is_read_only(tool)}
-        - {str(tool.get("name")) for tool in tools if not _is_read_only(tool)}
-        for tools in catalogs
-    ]
-    return set.intersection(*marked)
 
 
 def draft(tools: list[Json]) -> str:
@@ -44,10 +35,6 @@ def draft(tools: list[Json]) -> str:
             note = "" if name in read_only else "  # not marked read-only"
             rest.append(f"# {flow(name)}:{note}\n#   - {step}\n")
     return "\n".join([OPENING, *ready, *([THE_REST, *rest] if rest else [])])
-
-
-def _is_read_only(tool: Json) -> bool:
-    return _part(tool, "annotations").get("readOnlyHint") is True
 
 
 def _part(schema: Json, key: str) -> Json:

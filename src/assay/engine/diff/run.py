@@ -15,7 +15,7 @@ from assay.base.errors import AssayError, some_of, suggest, warn
 from assay.base.escape import plain
 from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK, PROGRESS
-from assay.engine.diff.draft import draft, read_only_tools
+from assay.engine.diff.draft import draft
 from assay.engine.diff.live import rebind
 from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
 from assay.judge import MAX_REGRESSION, accepted
@@ -30,7 +30,7 @@ from assay.prepare.sides.start import Start, project_at, starts_of
 from assay.report.diff.content import report_of
 from assay.report.diff.findings import Findings, Labels, findings_of, not_started
 from assay.report.markdown import markdown
-from assay.spec.calls import CALLS, Calls, folder_names, read_calls
+from assay.spec.calls import CALLS, Calls, folder_names, read_calls, read_only_tools
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember
 from assay.spec.load import load

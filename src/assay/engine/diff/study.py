@@ -19,12 +19,10 @@ from assay.prepare.sides.command_line import (
 )
 from assay.prepare.sides.revisions import Published, Side
 from assay.prepare.sides.start import Start
-from assay.spec.calls import Calls, folder_names
+from assay.spec.calls import STUDY_DEFAULTS, Calls, study_cases
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings
-from assay.spec.fields import BASELINE
 from assay.spec.load import CONFIG
-from assay.spec.plans.templates import literal
 
 STUDY = "studies/diff.json"
 ARMS = ("base", "head")  # and the names of their servers
@@ -77,14 +75,13 @@ def write_workspace(
         "servers": {name: server.declared() for name, server in servers.items()},
         "limits": settings.limits.declared(),
     }
-    names = folder_names(cases)
-    listed = [_case(names[name], calls) for name, calls in cases.items()]
+    # Their tools' marks have been checked, so no server need start again to show them.
+    listed = [case | {"if_read_only": False} for case in study_cases(cases).values()]
     study = {
-        "question": "Replay the calls.",
+        **STUDY_DEFAULTS,
         # With no call to make, the catalogs are still compared.
         "cases": listed or [{"name": "catalog"}],
         "arms": {arm: {"server": arm} for arm in ARMS},
-        "oracle": BASELINE,
         "grading": {"may_drop": ["*"]},  # the findings apply accepted.yaml
         "fixtures": [os.path.relpath(project / name, root) for name in settings.fixtures],
         "setup": [step.declared() for step in settings.setup],
@@ -93,12 +90,3 @@ def write_workspace(
     }
     write(root / CONFIG, json.dumps(config, indent=1, ensure_ascii=False) + "\n")
     write(root / STUDY, json.dumps(study, indent=1) + "\n")
-
-
-def _case(name: str, calls: Calls) -> Json:
-    return {
-        "name": name,
-        "question": literal(calls.question),
-        "plan": [step.declared() for step in calls.plan],
-        "said": calls.said or "",
-    }

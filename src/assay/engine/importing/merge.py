@@ -8,10 +8,10 @@ from assay.base.errors import AssayError, suggest
 from assay.base.files import lock
 from assay.base.paths import DIFF_LOCK
 from assay.base.schema import Json
-from assay.engine.diff.draft import OPENING, read_only_tools
+from assay.engine.diff.draft import OPENING
 from assay.engine.diff.study import make_folder
 from assay.engine.importing.cases import Asked, asked_in, identity, servers_in
-from assay.spec.calls import CALLS, Calls, read_calls
+from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools
 from assay.spec.diff_settings import DiffSettings, read_settings
 from assay.spec.editing import editing, inline, spell
 from assay.tasks.transcript import Transcript

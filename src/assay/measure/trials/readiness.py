@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 
-from assay.base.errors import AssayError, StopRun, suggest
+from assay.base.errors import AssayError, StopRun, some_of, suggest
 from assay.measure.clients import adapter_of
 from assay.measure.drivers.callers import budget_of
 from assay.measure.models.budget import OverBudget, Spent
@@ -14,6 +14,7 @@ from assay.measure.trials.launch import secrets_of
 from assay.measure.trials.listing import list_catalog
 from assay.measure.trials.shared import Shared
 from assay.prepare.runtimes.runtime import Runtime
+from assay.spec.calls import read_only_tools
 from assay.spec.cohort import Cohort
 
 
@@ -42,6 +43,8 @@ class Readiness:
                 return str(error)
         self.edits.verify()
         if not self._tools_checked:
+            if refusal := why_unsafe(cohort, self._runtimes, self._shared):
+                return refusal
             for arm in cohort.names.arms:
                 self._check_tool_names(arm)
             self._tools_checked = True
@@ -72,3 +75,19 @@ class Readiness:
                 f"{cohort.names.study}, arm '{arm}': the server has no tool '{unknown}'. "
                 f"{suggest(unknown, known)}"
             )
+
+
+def why_unsafe(cohort: Cohort, runtimes: Mapping[str, Runtime], shared: Shared) -> str | None:
+    """Returns why a case with `if_read_only` may not run on the servers of these arms."""
+    case = cohort.case
+    tools = {step.call for step in case.plan} - set(cohort.study.allow)
+    if not (case.if_read_only and tools):
+        return None
+    catalogs = [shared.catalog(cohort, arm, runtime).tools for arm, runtime in runtimes.items()]
+    if others := sorted(tools - read_only_tools(*catalogs)):
+        return (
+            f"The case '{case.name}' did not run, as it calls what is not marked read-only on both "
+            f"sides: {some_of(others)}. If it is safe to call a tool many times, list it in the "
+            "study's `allow`. If not, mark the case `skip`."
+        )
+    return None
