@@ -115,7 +115,7 @@ def record(folder: Path) -> Iterator[Row]:
     recording = ASSAY, "record", "--to", folder / "recordings", "--", *TOY
     recorded, piped = np.median([(call(*recording), call(*TOY)) for _ in range(5)], axis=0)
     transcripts = read_all((folder / "recordings").glob("*.jsonl"))
-    replies = [use.reply for each in transcripts for use in each.questions[0].uses]
+    replies = [use.reply for each in transcripts for use in each.tasks[0].uses]
     assert len(replies) == 5 * 21 and all(replies)
     yield added_row("Call through `assay record`, 1 KB", recorded, piped)
 

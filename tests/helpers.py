@@ -15,7 +15,8 @@ import pytest
 import yaml
 
 from assay.engine.stages import find_facts, run_cohort
-from assay.judge.grades.assessment import assess, grade_answer, rubric_of
+from assay.judge.grades.assessment import grade_answer
+from assay.judge.grades.grader import Grader, rubric_of
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation
 from assay.prepare.corpus.cache import NO_DOWNLOAD, Unavailable, fetch
@@ -226,7 +227,10 @@ def regrade(cohort, facts, trial, change):
     folder = cohort.root / trial.receipt
     conversation = Conversation(folder, store.load(folder))
     rubric = rubric_of(cohort, facts)
-    answer = copy.deepcopy(assess(cohort, rubric, conversation).answer)
+    _, assessment = Grader(cohort, facts, "").grade_trial(
+        folder, conversation.receipt, trial.receipt
+    )
+    answer = copy.deepcopy(assessment.answer)
     replies = [Reply(copy.deepcopy(call.reply.message)) for call in conversation.calls]
     change(answer, replies)
     return {name: grade.result for name, grade in grade_answer(rubric, answer, replies).items()}

@@ -10,8 +10,8 @@ from assay.engine.stages import try_arm
 from assay.measure.drivers import cli
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation
+from assay.measure.receipts.format import Usage
 from assay.spec.load import load
-from assay.tasks.transcript import Usage
 
 PIXEL = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5Er"
@@ -40,32 +40,37 @@ def text(*values):
 
 def usage_of(number):
     """Other figures for each request."""
-    return Usage(1111 * (number + 1), 1000 * (number + 1), 100 * (number + 1), 20 + number)
+    return Usage(
+        input=1111 * (number + 1),
+        cached=1000 * (number + 1),
+        cache_write=100 * (number + 1),
+        output=20 + number,
+    )
 
 
 def state_usage(api, events, usage):
     """Writes usage into a scripted response, as its provider would. Some output is reasoning."""
     if api.provider == "anthropic":
         events[0]["message"]["usage"] = {
-            "input_tokens": usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens,
-            "cache_read_input_tokens": usage.cache_read_tokens,
-            "cache_creation_input_tokens": usage.cache_write_tokens,
+            "input_tokens": usage.input - usage.cached - usage.cache_write,
+            "cache_read_input_tokens": usage.cached,
+            "cache_creation_input_tokens": usage.cache_write,
             "output_tokens": 1,  # a placeholder, as with the real API
         }
-        events[-2]["usage"] = {"output_tokens": usage.output_tokens}
+        events[-2]["usage"] = {"output_tokens": usage.output}
     elif api.provider == "openai":
         events[-1]["response"]["usage"] = {
-            "input_tokens": usage.input_tokens,
-            "input_tokens_details": {"cached_tokens": usage.cache_read_tokens},
-            "output_tokens": usage.output_tokens,
+            "input_tokens": usage.input,
+            "input_tokens_details": {"cached_tokens": usage.cached},
+            "output_tokens": usage.output,
             "output_tokens_details": {"reasoning_tokens": 7},
-            "total_tokens": usage.input_tokens + usage.output_tokens,
+            "total_tokens": usage.input + usage.output,
         }
     else:
         events[-1]["usageMetadata"] = {
-            "promptTokenCount": usage.input_tokens,
-            "cachedContentTokenCount": usage.cache_read_tokens,
-            "candidatesTokenCount": usage.output_tokens - 7,
+            "promptTokenCount": usage.input,
+            "cachedContentTokenCount": usage.cached,
+            "candidatesTokenCount": usage.output - 7,
             "thoughtsTokenCount": 7,
         }
 

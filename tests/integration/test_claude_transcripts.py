@@ -46,8 +46,8 @@ def total(counts):
 @pytest.mark.parametrize("kind", ["session", "stream"])
 def test_calls_results_and_usage_are_those_on_the_wire(written, kind):
     [transcript] = read_all(written.files if kind == "session" else [written.stream])
-    [question] = transcript.questions
-    search, *uses = question.uses
+    [task] = transcript.tasks
+    search, *uses = task.uses
     recorded = written.conversation
     assert (search.server, search.call.tool) == (None, "ToolSearch")
     assert [(use.server, use.call) for use in uses] == [("subject", c.call) for c in recorded.calls]
@@ -68,11 +68,11 @@ def test_calls_results_and_usage_are_those_on_the_wire(written, kind):
     assert total(usages(transcript)) == total(reported)
     if kind == "session":
         assert usages(transcript) == reported
-        assert question.text == recorded.receipt.requested["prompt"]
+        assert task.question == recorded.receipt.requested["prompt"]
     ending = json.loads(written.stream.read_text().splitlines()[-1])
     assert transcript.billed_usd == ending["total_cost_usd"] > 0
-    assert (question.answer, dict(transcript.skipped)) == ("Done.", {})
-    assert not any(response.starts_anew for response in question.responses)
+    assert (task.answer, dict(transcript.skipped)) == ("Done.", {})
+    assert not any(response.starts_anew for response in task.responses)
 
 
 def test_a_receipt_tells_the_same_as_the_client(written):
@@ -80,11 +80,11 @@ def test_a_receipt_tells_the_same_as_the_client(written):
     own, kept = read_all([*written.files, folder, folder / "receipt.json"])
 
     def calls(transcript):
-        responses = transcript.questions[0].responses
+        responses = transcript.tasks[0].responses
         return [[use.call for use in response.uses if use.server] for response in responses]
 
     assert calls(kept) == calls(own)
-    assert (kept.client, kept.questions[0].text) == ("claude", own.questions[0].text)
+    assert (kept.client, kept.tasks[0].question) == ("claude", own.tasks[0].question)
     assert [tool["name"] for tool in kept.tools] == ["rows", "echo", "run"]
 
 
@@ -92,7 +92,7 @@ def test_a_receipt_of_a_plan_has_a_response_for_each_call(workspace):
     trial = workspace.attempt(arm(rows(limit=1), rows("more", limit=2), total=TOTAL))
     folder = workspace.root / trial.receipt
     [transcript] = read_all([folder])
-    responses = transcript.questions[0].responses
+    responses = transcript.tasks[0].responses
     sizes = [[len(use.reply.data["items"]) for use in response.uses] for response in responses]
     assert (transcript.client, sizes) == (None, [[1], [2], []])
 
@@ -128,7 +128,7 @@ def session(tmp_path_factory):
 
 def outline(transcript):
     """Each question, with its answer and whether its history was replaced."""
-    return [(q.text, q.answer, q.responses[0].starts_anew) for q in transcript.questions]
+    return [(q.question, q.answer, q.responses[0].starts_anew) for q in transcript.tasks]
 
 
 def test_each_request_is_counted_once(session):
@@ -145,8 +145,8 @@ def test_each_request_is_counted_once(session):
     # Request 12 wrote the summary, and the file does not keep its usage.
     assert usages(main) == [usage_of(number) for number in (0, 1, 5, 6, 7, 10, 11, 13, 14)]
     assert usages(subagent) + usages(fork) == [usage_of(number) for number in (2, 3, 4, 8, 9)]
-    assert "We counted rows." in main.questions[3].responses[0].told
-    assert main.questions[2].uses[0].reply is None  # the client refused it
+    assert "We counted rows." in main.tasks[3].responses[0].told
+    assert main.tasks[2].uses[0].reply is None  # the client refused it
     assert (dict(main.skipped), set(fork.skipped)) == ({}, {"repeated"})
 
 
@@ -158,16 +158,16 @@ def test_a_bill_that_covers_other_requests_is_left_out(session):
 def test_a_subagent_has_the_side_files_of_its_session(session):
     [file] = session["main"].with_suffix("").glob("subagents/*.jsonl")
     [subagent] = read_all([file])
-    assert subagent.questions[0].uses[1].reply.texts == ["xy " * 20000, "z"]
+    assert subagent.tasks[0].uses[1].reply.texts == ["xy " * 20000, "z"]
 
 
 def test_a_stream_keeps_its_subagent_apart(session):
     main, subagent = read_all([session["stream"]])
-    assert [use.call.tool for use in main.questions[0].uses] == ["rows", "Agent"]
-    assert [use.call.tool for use in subagent.questions[0].uses] == ["rows", "echo"]
+    assert [use.call.tool for use in main.tasks[0].uses] == ["rows", "Agent"]
+    assert [use.call.tool for use in subagent.tasks[0].uses] == ["rows", "echo"]
     assert total(usages(main)) == total(map(usage_of, (0, 1, 5)))
     assert outline(subagent) == [("Count them.", "Fifty.", False)]
-    inputs = [usage.input_tokens for usage in usages(subagent)]
+    inputs = [usage.input for usage in usages(subagent)]
     assert inputs == [usage_of(number).input_tokens for number in (2, 3, 4)]
     ending = json.loads(session["stream"].read_text().splitlines()[-1])
     assert (main.billed_usd, subagent.billed_usd) == (ending["total_cost_usd"], None)

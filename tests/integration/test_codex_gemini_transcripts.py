@@ -41,17 +41,17 @@ def test_a_transcript_gives_back_what_the_recorders_saw(workspace, tmp_path, cli
     receipt, exchanges = written.conversation.receipt, written.conversation.calls
 
     [transcript] = read_all(written.files)
-    [question] = transcript.questions
+    [task] = transcript.tasks
     assert not transcript.skipped
-    assert (question.text, question.answer) == (receipt.requested["prompt"], "Done.")
+    assert (task.question, task.answer) == (receipt.requested["prompt"], "Done.")
     # Only Anthropic states what it wrote to the cache.
     stated = [
         replace(usage_of(number), cache_write_tokens=0) for number in range(len(receipt.requests))
     ]
-    assert [response.usage for response in question.responses] == stated
-    assert {response.model for response in question.responses} == {receipt.requested["model"]}
+    assert [response.usage for response in task.responses] == stated
+    assert {response.model for response in task.responses} == {receipt.requested["model"]}
 
-    uses = [use for use in question.uses if use.server]
+    uses = [use for use in task.uses if use.server]
     assert [(use.server, use.call) for use in uses] == [("subject", it.call) for it in exchanges]
     assert [use.clipped for use in uses] == [False] * 6 + [True, True]
     # Codex keeps 64 KiB of a result, and Gemini CLI no structured copy.

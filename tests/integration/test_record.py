@@ -50,7 +50,7 @@ def files_in(folder):
 
 def uses_in(folder):
     [transcript] = read_all(files_in(folder))
-    return [use for question in transcript.questions for use in question.uses]
+    return [use for task in transcript.tasks for use in task.uses]
 
 
 def wait_until(is_so):

@@ -7,9 +7,9 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from assay.measure.receipts.format import Usage
 from assay.replies.reply import Call
 from assay.tasks.read import read_all
-from assay.tasks.transcript import Usage
 
 RESULT = {"content": [{"type": "text", "text": "Issue 7 is open."}]}
 
@@ -96,25 +96,25 @@ def read(folder, *files):
 
 
 def responses(*transcripts):
-    return [it for each in transcripts for asked in each.questions for it in asked.responses]
+    return [it for each in transcripts for asked in each.tasks for it in asked.responses]
 
 
 def inputs(*transcripts):
-    return [each.usage.input_tokens for each in responses(*transcripts) if each.usage]
+    return [each.usage.input for each in responses(*transcripts) if each.usage]
 
 
 @pytest.mark.parametrize("generation", [1, 2, 3])
 def test_each_generation_tells_the_same(tmp_path, generation):
     [transcript] = read(tmp_path, [header(), *turn(generation), *turn(generation, "b", 300)])
-    assert [(each.text, each.answer) for each in transcript.questions] == [
+    assert [(each.question, each.answer) for each in transcript.tasks] == [
         ("Question a?", "Answer a."),
         ("Question b?", "Answer b."),
     ]
     assert [each.usage for each in responses(transcript)] == [
-        Usage(n, 0, 0, 0) for n in (100, 200)
+        Usage(input=n, output=0) for n in (100, 200)
     ] * 2
-    for question in transcript.questions:
-        [use] = question.uses
+    for task in transcript.tasks:
+        [use] = task.uses
         assert (use.server, use.call) == ("my-tracker", Call("get", {"number": 7}))
         assert use.reply.result == RESULT
     assert not transcript.skipped
@@ -124,9 +124,9 @@ def test_the_oldest_files_hold_bare_items(tmp_path):
     items = [each["payload"] for each in turn(1) if each["type"] == "response_item"]
     first = {"id": "old", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}
     [transcript] = read(tmp_path, [first, {"record_type": "state"}, *items])
-    [question] = transcript.questions
-    assert (question.text, question.answer) == ("Question a?", "Answer a.")
-    assert question.uses[0].reply.result == RESULT
+    [task] = transcript.tasks
+    assert (task.question, task.answer) == ("Question a?", "Answer a.")
+    assert task.uses[0].reply.result == RESULT
 
 
 def test_usage_may_come_before_its_items(tmp_path):
@@ -141,14 +141,14 @@ def test_usage_may_come_before_its_items(tmp_path):
         message("assistant", "Bye"),
     ]
     [transcript] = read(tmp_path, [header(), *lines])
-    seen = [(each.usage.input_tokens, len(each.uses), each.said) for each in responses(transcript)]
+    seen = [(each.usage.input, len(each.uses), each.said) for each in responses(transcript)]
     assert seen == [(1, 1, ""), (2, 0, "Bye")]
 
 
 def test_a_compressed_rollout_reads_as_a_plain_one(tmp_path):
     lines = [header(), *turn(3)]
     frames = zstandard.compress(encoded(lines[:5])) + zstandard.compress(encoded(lines[5:]))
-    assert read(tmp_path, frames)[0].questions == read(tmp_path, lines)[0].questions != []
+    assert read(tmp_path, frames)[0].tasks == read(tmp_path, lines)[0].tasks != []
 
 
 def test_a_damaged_compressed_rollout_keeps_its_start(tmp_path):
@@ -181,7 +181,7 @@ def test_a_subagent_leaves_out_what_it_inherited(tmp_path):
     lines = [own, *inherited, *turn(3, "b", 300)]
     [transcript] = read(tmp_path, [{"ordinal": n, **each} for n, each in enumerate(lines)])
     assert transcript.is_subagent
-    assert [each.text for each in transcript.questions] == ["Question b?"]
+    assert [each.question for each in transcript.tasks] == ["Question b?"]
     assert inputs(transcript) == [100, 200]
 
 
@@ -194,7 +194,7 @@ def test_compaction_is_paid_for_and_is_no_answer(tmp_path):
     ]
     [transcript] = read(tmp_path, [header(), *turn(2), *compaction, *turn(2, "b", 350)])
     assert inputs(transcript) == [100, 200, 50, 100, 200]
-    assert transcript.questions[0].answer == "Answer a."
+    assert transcript.tasks[0].answer == "Answer a."
     [anew] = [each for each in responses(transcript) if each.starts_anew]
     assert anew.told.startswith(summary) and anew.told.endswith("Question b?")
 
@@ -202,7 +202,7 @@ def test_compaction_is_paid_for_and_is_no_answer(tmp_path):
 def test_a_turn_that_was_aborted_and_rolled_back_was_still_paid_for(tmp_path):
     undone = [event("turn_aborted"), event("thread_rolled_back", num_turns=1)]
     [transcript] = read(tmp_path, [header(), *turn(2), *undone, *turn(2, "b", 300)])
-    assert [each.answer for each in transcript.questions] == [None, "Answer b."]
+    assert [each.answer for each in transcript.tasks] == [None, "Answer b."]
     assert [each.starts_anew for each in responses(transcript)] == [False, False, True, False]
 
 
@@ -211,7 +211,7 @@ def test_a_call_that_the_user_rejected_has_no_reply(tmp_path):
     refusal = {"Err": "user rejected MCP tool call"}
     ended = event("mcp_tool_call_end", call_id="c", invocation=invocation, result=refusal)
     [transcript] = read(tmp_path, [header(), *turn(1)[:-1], ended])
-    assert transcript.questions[0].uses[-1].reply is None
+    assert transcript.tasks[0].uses[-1].reply is None
 
 
 def test_a_call_may_be_only_an_event(tmp_path):
@@ -219,7 +219,7 @@ def test_a_call_may_be_only_an_event(tmp_path):
     invocation = {"server": "s", "tool": "t", "arguments": None}
     ended = event("mcp_tool_call_end", call_id="c", invocation=invocation, result=failure)
     [transcript] = read(tmp_path, [header(), ended])
-    [use] = transcript.questions[0].uses
+    [use] = transcript.tasks[0].uses
     assert (use.call, use.shown) == (Call("t", {}), None)
     assert use.reply.message == {"error": {"code": -32602, "message": "no such row"}}
 
@@ -244,4 +244,4 @@ def test_a_record_of_another_shape_spoils_no_other_turn(tmp_path_factory, data):
     folder = tmp_path_factory.getbasetemp()
     [transcript] = read(folder, [header(), *lines, {"new": "kind"}, *turn(3, "b", 300)])
     assert transcript.skipped["unknown"] >= 1
-    assert (transcript.questions[-1].answer, inputs(transcript)[-2:]) == ("Answer b.", [100, 200])
+    assert (transcript.tasks[-1].answer, inputs(transcript)[-2:]) == ("Answer b.", [100, 200])

@@ -11,7 +11,8 @@ from assay.cost import tokens
 from assay.cost.profile import sample
 from assay.cost.profile.build import profile_of
 from assay.replies.reply import Call, Reply
-from assay.tasks.transcript import Question, Response, ToolUse, Transcript
+from assay.tasks.task import ModelResponse, Task, ToolUse
+from assay.tasks.transcript import Transcript
 
 
 def issues(count, seed=0):
@@ -35,8 +36,8 @@ def transcript(*texts, answer="Done.", tool="list_issues"):
     responses = []
     for text in texts:
         reply = Reply({"result": {"content": [{"type": "text", "text": text}]}})
-        responses.append(Response(uses=[ToolUse("tracker", Call(tool, {}), reply)]))
-    question = Question("Which?", [*responses, Response(said=answer)], answer)
+        responses.append(ModelResponse(uses=[ToolUse("tracker", Call(tool, {}), reply)]))
+    question = Task("Which?", [*responses, ModelResponse(said=answer)], answer)
     return Transcript(Path("t"), "claude", [question])
 
 

@@ -6,7 +6,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from assay.base.errors import AssayError
-from assay.judge.grades.assessment import grade_answer, rubric_of
+from assay.judge.grades.assessment import grade_answer
+from assay.judge.grades.grader import rubric_of
 from assay.measure.drivers.prompt import prompt
 from assay.spec.load import load
 from assay.spec.plans.templates import literal, render_text

@@ -59,11 +59,11 @@ def read(project, *lines):
 
 
 def uses(project, *calls):
-    return read(project, model("m", 1, calls=calls)).questions[0].uses
+    return read(project, model("m", 1, calls=calls)).tasks[0].uses
 
 
 def responses(transcript):
-    return [response for question in transcript.questions for response in question.responses]
+    return [response for task in transcript.tasks for response in task.responses]
 
 
 @pytest.mark.parametrize(
@@ -74,15 +74,15 @@ def test_the_older_single_object_reads_as_lines_do(tmp_path, indent, newline, st
     text = json.dumps({**HEADER, "messages": turn("a")}, indent=indent)
     old.write_bytes((start + text.replace("\n", newline)).encode())
     [transcript] = read_all([old])
-    [question] = transcript.questions
-    assert (question.text, question.answer) == ("Question a?", "Answer a.")
-    [use] = question.uses
+    [task] = transcript.tasks
+    assert (task.question, task.answer) == ("Question a?", "Answer a.")
+    [use] = task.uses
     assert (use.server, use.call) == ("my_tracker", Call("get_issue", {"number": 7}))
     assert (use.reply.text, use.shown) == ("open", wrapped("open"))
 
     resumed = write(tmp_path, [HEADER, *turn("a"), *turn("b")])
     _, later = read_all([old, resumed])
-    assert [each.text for each in later.questions] == ["Question b?"]
+    assert [each.question for each in later.tasks] == ["Question b?"]
 
 
 def test_a_repeated_message_counts_once_with_its_first_result(tmp_path):
@@ -116,11 +116,11 @@ MASK = {"id": "a1", "toolCalls": [call("<tool_output_masked>\n</tool_output_mask
 )
 def test_what_an_edit_removes_was_still_paid_for(tmp_path, edits, starts_anew):
     transcript = read(tmp_path, *turn("a"), *edits, *turn("b"))
-    assert [(each.text, each.answer, each.uses[0].reply.text) for each in transcript.questions] == [
+    assert [(each.question, each.answer, each.uses[0].reply.text) for each in transcript.tasks] == [
         ("Question a?", "Answer a.", "open"),
         ("Question b?", "Answer b.", "open"),
     ]
-    assert [each.usage.input_tokens for each in responses(transcript)] == [100, 200, 100, 200]
+    assert [each.usage.input for each in responses(transcript)] == [100, 200, 100, 200]
     assert [each.starts_anew for each in responses(transcript)] == [
         False,
         False,
@@ -134,7 +134,7 @@ def test_a_subagent_is_read_once_with_its_parent(tmp_path):
     own = {**HEADER, "sessionId": "child", "kind": "subagent"}
     child = write(tmp_path, [own, *turn("b")], "parent/child.jsonl")
     for named in ([parent], [parent, child]):
-        seen = [(each.is_subagent, each.questions[0].text) for each in read_all(named)]
+        seen = [(each.is_subagent, each.tasks[0].question) for each in read_all(named)]
         assert seen == [(False, "Question a?"), (True, "Question b?")]
 
 
@@ -203,5 +203,5 @@ def test_a_record_of_another_shape_spoils_no_other_turn(tmp_path_factory, data):
     record[key] = data.draw(st.sampled_from([None, 5, "x", [], [5], {"a": None}]))
     transcript = read(tmp_path_factory.getbasetemp(), *lines, {"new": "kind"}, *turn("b"))
     assert transcript.skipped["unknown"] == 1
-    last = transcript.questions[-1]
-    assert (last.text, last.answer, len(last.uses)) == ("Question b?", "Answer b.", 1)
+    last = transcript.tasks[-1]
+    assert (last.question, last.answer, len(last.uses)) == ("Question b?", "Answer b.", 1)

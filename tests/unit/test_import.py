@@ -14,7 +14,8 @@ from assay.engine.importing.merge import import_cases
 from assay.replies.reply import Call, Reply
 from assay.spec.calls import CALLS, read_calls
 from assay.spec.diff_settings import DiffSettings
-from assay.tasks.transcript import Question, Response, ToolUse, Transcript
+from assay.tasks.task import ModelResponse, Task, ToolUse
+from assay.tasks.transcript import Transcript
 
 ISSUES = [{"id": "a81f03", "title": "Fix login"}, {"id": "77c2e9", "title": "Add export"}]
 TOMORROW = [{"id": "0d9b41", "title": "Add export"}, {"id": "5e6f20", "title": "Fix login"}]
@@ -31,7 +32,7 @@ def use(tool, args=None, gives="ok", server="tracker"):
 
 
 def ask(text, *uses, answer=None):
-    return Question(text, [Response(told="injected context", uses=list(uses))], answer)
+    return Task(text, [ModelResponse(told="injected context", uses=list(uses))], answer)
 
 
 def export(issues=ISSUES, text="What's the export issue?"):

@@ -4,6 +4,7 @@ import csv
 import json
 import unicodedata
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,17 @@ from assay.cost import tokens
 from assay.cost.billing import bill, tariff_of
 from assay.cost.profile import profile_of
 from assay.cost.projection.conversation import project
-from assay.cost.projection.task import Task, Turn
+from assay.measure.receipts.format import Usage
 from assay.replies.reply import Call, Reply
 from assay.report.profile.text import profile_text
 from assay.spec.config import CLIENTS
 from assay.tasks.read import read_all
-from assay.tasks.transcript import Question, Response, ToolUse, Transcript, Usage
+from assay.tasks.task import ModelResponse, Task, ToolUse, one_at_a_time
+from assay.tasks.transcript import Transcript
 
 MODEL = "claude-sonnet-4-6"
 WRITE, READ, OUTPUT = 3.75e-6, 0.30e-6, 15e-6  # its list prices
-FIRST = Usage(20_000, cache_read_tokens=15_000, cache_write_tokens=5_000, output_tokens=100)
+FIRST = Usage(input=20_000, cached=15_000, cache_write=5_000, output=100)
 FIRST_USD = 15_000 * READ + 5_000 * WRITE + 100 * OUTPUT
 ISSUES = {"issues": [{"id": f"ISS-{4000 + n}", "body": "It fails. " * 20} for n in range(10)]}
 
@@ -39,10 +41,12 @@ def use(tool, text, server="tracker", structured=None, **args):
     return ToolUse(server, Call(tool, args), Reply({"result": result}))
 
 
-def transcript(*uses, answer="Done.", client="claude", usage=FIRST, model=MODEL, **more):
+def transcript(*uses, answer="Done.", client="claude", usage=FIRST, model=MODEL, tools=(), **more):
     """One request for each use, and a last one. All claim the same usage."""
-    responses = [Response(model, usage, uses=[one]) for one in uses] + [Response(model, usage)]
-    return Transcript(Path("a.jsonl"), client, [Question("?", responses, answer)], **more)
+    responses = [ModelResponse(model, usage, uses=[one]) for one in uses] + [
+        ModelResponse(model, usage)
+    ]
+    return Transcript(Path("a.jsonl"), client, [Task("?", responses, answer, list(tools))], **more)
 
 
 def shares(*transcripts):
@@ -80,7 +84,7 @@ def test_a_reply_is_no_longer_paid_for_after_compaction():
 def test_the_projection_reads_only_the_first_usage():
     plain = transcript(use("a", words(1000)))
     inflated = transcript(use("a", words(1000)))
-    inflated.responses[1].usage = Usage(900_000, 0, 0, 9000)
+    inflated.responses[1].usage = Usage(input=900_000, output=9000)
     projected = profile_of([plain]).projected
     assert projected == profile_of([inflated]).projected
     assert projected.input_tokens == pytest.approx(20_000 + 21_250, abs=20)
@@ -95,7 +99,7 @@ def test_the_bill_is_the_stated_one_or_else_the_usage_at_list_prices():
     assert (billed.input_tokens, billed.cost_usd) == (80_000, 0.5)
 
 
-@pytest.mark.parametrize("usage", [None, Usage(0, 0, 0, 0)])
+@pytest.mark.parametrize("usage", [None, Usage(input=0, output=0)])
 def test_an_unknown_bill_is_null_with_a_reason(usage):
     silent = transcript(use("a", "x"), usage=usage)
     alone = profile_of([silent]).json()
@@ -263,9 +267,11 @@ def test_the_projection_is_near_real_bills():
             for index, one in enumerate(uses):
                 one.shown = "" if index else words(int(row["results_o200k"]))
             output = round(1.2 * int(row["model_o200k"])) + 50 * len(uses)
-            usage = Usage(int(row["billed_input"]), int(row["billed_cached"]), 0, output)
-            responses.append(Response(MODEL, usage, said=said, uses=uses))
-        real = Transcript(table, "claude", [Question("", responses)])
+            usage = Usage(
+                input=int(row["billed_input"]), cached=int(row["billed_cached"]), output=output
+            )
+            responses.append(ModelResponse(MODEL, usage, said=said, uses=uses))
+        real = Transcript(table, "claude", [Task("", responses)])
         real.billed_usd = float(rows[0]["run_cost_usd"])
         profile = profile_of([real])
         projected, billed = profile.projected, profile.billed
@@ -286,8 +292,8 @@ def test_a_recording_is_projected_as_a_trial_with_the_same_calls_is(client):
     catalog = [{"name": "a", "description": words(300), "inputSchema": {"type": "object"}}]
     steps = [use("a", words(200 * n), page=n) for n in range(7)]
     recording = transcript(*steps, client=client, usage=None, model=None, tools=catalog)
-    turns = [Turn(step.call, step.reply, frozenset(), catalog) for step in steps]
-    requests = project(Task("", "", catalog, turns), client).requests
+    responses = one_at_a_time(replace(step, tools=catalog) for step in steps)
+    requests = project(Task("", responses, tools=catalog), client).requests
     expected = bill(requests, tariff_of(CLIENTS[client], {}))
     assert profile_of([recording]).projected.cost_usd == pytest.approx(expected)
 

@@ -11,8 +11,8 @@ from assay.cost.clients.codex_schema import reduced
 from assay.cost.clients.codex_search import best_matches
 from assay.cost.projection.conversation import project
 from assay.cost.projection.profile import profile_of
-from assay.cost.projection.task import Task, Turn
 from assay.replies.reply import Call, Reply
+from assay.tasks.task import Task, ToolUse, one_at_a_time
 from tools.client_profiles.measure import origin
 
 CLIS = ("claude", "codex", "gemini")
@@ -21,7 +21,7 @@ GET = {"name": "get", "description": "Gets a row.", "inputSchema": {"type": "obj
 
 def turn(*blocks, read=(), tools=(GET,), **result):
     reply = Reply({"result": {"content": list(blocks), **result}})
-    return Turn(Call("get", {}), reply, frozenset(read), list(tools))
+    return ToolUse("s", Call("get", {}), reply, tools=list(tools), copies_read=frozenset(read))
 
 
 def text(value):
@@ -29,7 +29,7 @@ def text(value):
 
 
 def task(*turns, tools=(GET,)):
-    return Task("How many?", "", list(tools), list(turns))
+    return Task("How many?", one_at_a_time(turns), tools=list(tools))
 
 
 def flagged(flag, *turns):
@@ -103,7 +103,7 @@ def test_a_tool_that_arrives_later_counts_from_then_on():
 def test_malformed_tools_and_missing_replies_are_projected(cli):
     tools = [{}, {"name": "get", "description": 3, "inputSchema": {"properties": [], "type": {}}}]
     odd = turn({}, {"type": "resource", "resource": 1}, {"type": "image"}, tools=tools)
-    unanswered = Turn(Call("get", {}), None, frozenset(), tools)
+    unanswered = ToolUse("s", Call("get", {}), tools=tools)
     requests = project(task(odd, unanswered, tools=tools), cli).requests
     assert [request.calls for request in requests[-3:]] == [1, 1, 0]
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from assay.base import json_lines as lines
 from assay.base.errors import AssayError
+from assay.measure.receipts.format import Usage
 from assay.tasks.read import read_all
-from assay.tasks.transcript import Usage
 
 
 def user(content, **more):
@@ -52,9 +52,13 @@ def test_the_lines_of_one_response_are_counted_once(tmp_path):
     records = [user("Which?"), assistant("1", said("Wait."), 1), assistant("1", call("a"), 1)]
     records += [result("a", "A"), assistant("1", call("b"), 40), result("b", "B")]
     transcript = read(tmp_path, [*records, *records[1:3], assistant("1", call("a"), 1)])
-    [question] = transcript.questions
-    [response] = question.responses
-    assert (response.usage, response.said, question.answer) == (Usage(21, 20, 0, 40), "Wait.", None)
+    [task] = transcript.tasks
+    [response] = task.responses
+    assert (response.usage, response.said, task.answer) == (
+        Usage(input=21, cached=20, output=40),
+        "Wait.",
+        None,
+    )
     found = [(use.server, use.call.tool, use.reply.text) for use in response.uses]
     assert found == [("my_db", "get__row", "A"), ("my_db", "get__row", "B")]
     assert transcript.skipped == {"repeated": 2}
@@ -76,7 +80,7 @@ def test_only_what_the_user_typed_is_a_question(tmp_path):
         user("<command-message>x</command-message><command-name>/fix</command-name>"),
         assistant("4", said("Fixed.")),
     ]
-    found = [(question.text, question.answer) for question in read(tmp_path, records).questions]
+    found = [(task.question, task.answer) for task in read(tmp_path, records).tasks]
     assert found == [("<b>Why</b>?", "So."), ("And this?", "That."), ("/fix", "Fixed.")]
 
 
@@ -86,17 +90,17 @@ def test_bad_lines_are_counted_and_change_nothing(tmp_path, monkeypatch):
     records = [*bad, "", {"type": "novel"}, user("x" * 200_000), *session(), '{"type": "assi']
     transcript = read(tmp_path, records)
     assert transcript.skipped == {"broken": 6, "unknown": 1, lines.TOO_LONG: 1}
-    assert transcript.questions == read(tmp_path, session(), "\ufeff", "\r\n").questions
+    assert transcript.tasks == read(tmp_path, session(), "\ufeff", "\r\n").tasks
 
 
 def test_a_tool_gets_back_the_name_that_its_server_gave_it(tmp_path):
     records = session()
     records[-1] |= {"attributionMcpServer": "my db", "attributionMcpTool": "get::row"}
-    assert read(tmp_path, records).questions[0].uses[0].call.tool == "get::row"
+    assert read(tmp_path, records).tasks[0].uses[0].call.tool == "get::row"
 
 
 def test_half_an_emoji_can_be_written_out(tmp_path):
-    [use] = read(tmp_path, session("😀 \ud83d")).questions[0].uses
+    [use] = read(tmp_path, session("😀 \ud83d")).tasks[0].uses
     assert use.reply.text == "😀 ?"
 
 
@@ -113,8 +117,8 @@ def test_a_value_of_another_type_spoils_only_its_own_question(tmp_path_factory, 
         key = data.draw(st.sampled_from(sorted(holder) if isinstance(holder, dict) else [0]))
     holder[key] = data.draw(ODD)
     later = [user("Next?"), assistant("3", said("Yes."))]
-    last = read(tmp_path_factory.getbasetemp(), records + later).questions[-1]
-    assert (last.text, last.answer) == ("Next?", "Yes.")
+    last = read(tmp_path_factory.getbasetemp(), records + later).tasks[-1]
+    assert (last.question, last.answer) == ("Next?", "Yes.")
 
 
 def test_a_side_file_is_read_only_from_the_sessions_own_folder(tmp_path):
@@ -126,7 +130,7 @@ def test_a_side_file_is_read_only_from_the_sessions_own_folder(tmp_path):
     notice = f"<persisted-output>\nOutput too large (60KB). Full output saved to: {elsewhere}\n"
 
     def reply():
-        [use] = read(tmp_path, session(notice)).questions[0].uses
+        [use] = read(tmp_path, session(notice)).tasks[0].uses
         assert (use.shown, use.clipped) == (notice, True)
         return use.reply
 
@@ -139,7 +143,7 @@ def test_a_side_file_is_read_only_from_the_sessions_own_folder(tmp_path):
 
 
 def test_a_session_with_no_prompt_is_no_error(tmp_path):
-    assert read(tmp_path, [{"type": "summary", "leafUuid": "a"}]).questions == []
+    assert read(tmp_path, [{"type": "summary", "leafUuid": "a"}]).tasks == []
 
 
 @pytest.mark.parametrize(

@@ -33,10 +33,10 @@ def reply(id_, text):
 
 
 def responses_in(transcript):
-    [question] = transcript.questions
+    [task] = transcript.tasks
     return [
         {use.call.tool: use.reply and use.reply.text for use in response.uses}
-        for response in question.responses
+        for response in task.responses
     ]
 
 
@@ -92,7 +92,7 @@ def test_a_recording_stops_at_its_bound_and_says_so(tmp_path, monkeypatch, capsy
     [file] = tmp_path.glob("*.jsonl")
     assert 1_800_000 < file.stat().st_size <= 2 * 2**20
     assert "reached 2 MiB" in capsys.readouterr().err
-    assert len(read(tmp_path).questions[0].uses) == 7
+    assert len(read(tmp_path).tasks[0].uses) == 7
     assert "lacks the end" in capsys.readouterr().err
 
 

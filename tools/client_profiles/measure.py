@@ -10,7 +10,7 @@ from assay.base.schema import Json
 from assay.cost import tokens
 from assay.cost.clients import WORDINGS
 from assay.cost.projection.conversation import project_with
-from assay.cost.projection.profile import Clip, Profile
+from assay.cost.projection.profile import ClientProfile, Clip
 from assay.cost.submitted import SHORTEST_MATCH, submitted
 from assay.prepare.runtimes.programs import identity
 from assay.replies.reply import Call
@@ -35,9 +35,9 @@ class Profiler:
     def __init__(self, checkout: Path, cli: Cli) -> None:
         self._checkout = checkout
         self._cli = cli
-        self._profile = Profile(**origin(checkout, cli))
+        self._profile = ClientProfile(**origin(checkout, cli))
 
-    def measure(self) -> Profile:
+    def measure(self) -> ClientProfile:
         self._measure_steps()
         self._measure_long_texts()
         self._measure_clips()
@@ -80,11 +80,11 @@ class Profiler:
         clips: list[Clip] = []
         states = ["whole"]
         shorter = 0
-        for size, turn, got in zip(LONG_RESULTS, seen.task.turns, _results(seen), strict=True):
-            assert turn.reply
-            state = submitted(turn.reply, got).state
+        for size, use, got in zip(LONG_RESULTS, seen.task.uses, _results(seen), strict=True):
+            assert use.reply
+            state = submitted(use.reply, got).state
             if state not in states:
-                sent = "".join(wording.result(turn, turn.reply).pieces)
+                sent = "".join(wording.result(use, use.reply).pieces)
                 head = _shared_start(sent, got)
                 tail = _shared_start(sent[::-1], got[::-1])
                 kept = tokens.count(sent[:head]) + tokens.count(sent[len(sent) - tail :])
@@ -102,9 +102,9 @@ class Profiler:
             candidates = range(low + STEP, high, STEP)
             sizes = candidates[:: len(candidates) // SIZES_PER_TRIAL + 1]
             seen = self._observe([_text_result(_words("row", size - STEP // 2)) for size in sizes])
-            for size, turn, got in zip(sizes, seen.task.turns, _results(seen), strict=True):
-                assert turn.reply
-                if submitted(turn.reply, got).state not in states:
+            for size, use, got in zip(sizes, seen.task.uses, _results(seen), strict=True):
+                assert use.reply
+                if submitted(use.reply, got).state not in states:
                     high = size
                     break
                 low = size

@@ -13,7 +13,6 @@ from assay.base.errors import AssayError
 from assay.base.paths import CACHE
 from assay.base.schema import Json
 from assay.cost.model_input import context_metrics, model_inputs
-from assay.cost.projection.task import Task, task_of
 from assay.engine.stages import freeze
 from assay.measure.clients import adapter_of
 from assay.measure.drivers.prompt import prompt
@@ -22,6 +21,8 @@ from assay.measure.receipts.format import Status
 from assay.measure.trials.one_off import run_once
 from assay.replies.reply import Call
 from assay.spec.choose import choose
+from assay.tasks.receipt import task_of
+from assay.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def observe(checkout: Path, probe: Probe, driver: str) -> Observation:
             if status != Status.COMPLETED:
                 raise AssayError(f"A probe under {driver} ended as {status}.")
             inputs = model_inputs(conversation, adapter_of(cohort)) if cohort.driver.client else []
-            return Observation(task_of(conversation, prompt(cohort, arm), []), inputs)
+            return Observation(task_of(conversation, prompt(cohort, arm)), inputs)
 
 
 @contextmanager

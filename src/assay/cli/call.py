@@ -35,7 +35,8 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
     from assay.report.profile.text import call_text
     from assay.spec.config import Server
     from assay.spec.load import CONFIG, load
-    from assay.tasks.transcript import Question, Response, ToolUse, Transcript
+    from assay.tasks.task import ModelResponse, Task, ToolUse
+    from assay.tasks.transcript import Transcript
 
     root = Path.cwd()
     command = ctx.meta["command"]
@@ -64,8 +65,9 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
     answered = call_once(root, name, server, cohorts, TypedCall(tool, args).against)
     if answered.reply.error:
         raise answered.failure()
-    question = Question("", [Response(uses=[ToolUse(name, answered.call, answered.reply)])])
-    profile = profile_of([Transcript(Path(), None, [question], tools=answered.tools)])
+    use = ToolUse(name, answered.call, answered.reply, tools=answered.tools)
+    task = Task("", [ModelResponse(uses=[use])], tools=answered.tools)
+    profile = profile_of([Transcript(Path(), None, [task])])
     # With no later call and no answer, every field would pass for unused.
     profile.cuts = [cut for cut in profile.cuts if cut.kind != "unused"]
     if as_json:

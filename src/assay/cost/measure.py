@@ -1,25 +1,38 @@
 """Measures a conversation. A new group of metrics gets rows in `definitions`, and a line here."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from assay.cost.measurement import Measurement, as_lower_bounds
+from assay.cost.measurement import Measurement, Unknown, as_lower_bounds
 from assay.cost.messages import MEDIA, has_uncounted_media, message_metrics
 from assay.cost.model_input import context_metrics, model_inputs
 from assay.cost.processes import resource_metrics, time_metrics
 from assay.cost.submitted import Submitted, submissions
-from assay.cost.task_cost import projected_tasks, recorded_task, task_metrics
+from assay.cost.task_cost import ClientTask, projected_task, recorded_task, task_metrics
 from assay.cost.timeline import TimedCall, outline, timed
 from assay.cost.usage import usage_is_partial, usage_metrics
-from assay.measure.clients import adapter_of, pricing_of
+from assay.measure.clients.adapter import Adapter
 from assay.measure.models.prices import Pricing
 from assay.measure.receipts.conversation import Conversation
 from assay.measure.receipts.format import Receipt
-from assay.replies.reply import Copy
-from assay.spec.cohort import Cohort
+from assay.spec.config import Client, Price
 from assay.spec.metrics import CONTEXT, METRICS, TASK, USAGE
+from assay.tasks.task import Task
 
 CLIPPED = "the client clipped a reply, and a real agent would need more calls"
 PARTIAL_USAGE = "a response ended without its usage"
+
+
+@dataclass(frozen=True)
+class Metering:
+    """Who ran a trial, and how its task is priced."""
+
+    adapter: Adapter | None
+    """That of the client which ran it, if one did."""
+    pricing: Pricing | None
+    """None unless the model was a real one."""
+    priced_for: Sequence[Client]
+    prices: Mapping[str, Price]
 
 
 @dataclass(frozen=True)
@@ -54,27 +67,27 @@ class MeasuredConversation:
         return timed(self.calls, receipt)
 
 
-def measure(
-    cohort: Cohort, conversation: Conversation, copies_read: list[frozenset[Copy]]
-) -> MeasuredConversation:
-    """Counts what was said. `copies_read` says, for each reply, what the plan and answer used."""
+def measure(conversation: Conversation, task: Task, metering: Metering) -> MeasuredConversation:
+    """Counts what was said. The conversation has what only the wire shows of the task."""
     replies = conversation.replies
-    scripted = cohort.driver.scripted
-    client = adapter_of(cohort) if cohort.driver.client else None
+    scripted = metering.pricing is None
     counts = message_metrics(conversation)
     has_media = any(has_uncounted_media(reply) for reply in replies)
     submitted = []
-    if client:
-        inputs = model_inputs(conversation, client)
+    if metering.adapter:
+        inputs = model_inputs(conversation, metering.adapter)
         counts += context_metrics(inputs)
+        copies_read = [use.copies_read for use in task.uses if use.reply]
         submitted = submissions(inputs, replies, copies_read, scripted)
-        calls = [exchange.call for exchange in conversation.calls]
-        tasks = [recorded_task(each, inputs, calls) for each in cohort.priced_clients.values()]
+        tasks = [recorded_task(client, task, inputs) for client in metering.priced_for]
         if has_media:
-            tasks = [replace(task, lower_bound=MEDIA) for task in tasks]
+            tasks = [replace(each, lower_bound=MEDIA) for each in tasks]
+    elif any(exchange.frame and not exchange.reply for exchange in conversation.calls):
+        unread = Unknown("a reply was too large to read")
+        tasks = [ClientTask(client, unread) for client in metering.priced_for]
     else:
-        tasks = projected_tasks(cohort, conversation, copies_read)
-    counts += task_metrics(tasks, cohort.prices)
+        tasks = [projected_task(client, task) for client in metering.priced_for]
+    counts += task_metrics(tasks, metering.prices)
     catalog = next(count for count in counts if count.metric == "catalog_tokens")
     if catalog.lower_bound:
         counts = as_lower_bounds(counts, TASK, catalog.lower_bound)
@@ -84,5 +97,5 @@ def measure(
         calls=outline(conversation.calls),
         has_media=has_media,
         clipped=scripted and any(result.state not in ("whole", "never") for result in submitted),
-        pricing=None if scripted else pricing_of(cohort),
+        pricing=metering.pricing,
     )

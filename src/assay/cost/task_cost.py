@@ -9,15 +9,11 @@ from assay.cost.measurement import Measurement, Unknown, Value
 from assay.cost.messages import MEDIA, request_tokens
 from assay.cost.model_input import InputSize, size_of
 from assay.cost.projection.conversation import Projection, project
-from assay.cost.projection.task import task_of
 from assay.cost.requests import ModelRequest
-from assay.measure.drivers.prompt import prompt
 from assay.measure.models.apis.api import ModelInput
-from assay.measure.receipts.conversation import Conversation
-from assay.replies.reply import Call, Copy
-from assay.spec.cohort import Cohort
 from assay.spec.config import Client, Price
 from assay.spec.metrics import TASK_COST, task_tokens, task_usd
+from assay.tasks.task import Task
 
 CLIPPED = "the client would clip a reply, and a real agent would need more calls"
 UNDELIVERED = "the plan read something that the client would not give its model"
@@ -32,31 +28,17 @@ class ClientTask:
     lower_bound: str | None = None
 
 
-def projected_tasks(
-    cohort: Cohort, conversation: Conversation, copies_read: list[frozenset[Copy]]
-) -> list[ClientTask]:
-    """Projects the calls of an `sdk` trial for each client that the study prices."""
-    clients = cohort.priced_clients
-    if not clients:
-        return []
-    if any(exchange.frame and not exchange.reply for exchange in conversation.calls):
-        unread = Unknown("a reply was too large to read")
-        return [ClientTask(client, unread) for client in clients.values()]
-    # The clients' spellings of a guided prompt differ by a few tokens at most.
-    asked = prompt(cohort, conversation.receipt.arm, cli=next(iter(clients)))
-    task = task_of(conversation, asked, copies_read)
-    tasks = []
-    for cli, client in clients.items():
-        projection = project(task, cli)
-        tasks.append(ClientTask(client, projection.requests, _lower_bound(projection)))
-    return tasks
+def projected_task(client: Client, task: Task) -> ClientTask:
+    """Projects the calls of an `sdk` trial."""
+    projection = project(task, client.cli)
+    return ClientTask(client, projection.requests, _lower_bound(projection))
 
 
-def recorded_task(client: Client, inputs: list[ModelInput], calls: list[Call]) -> ClientTask:
+def recorded_task(client: Client, task: Task, inputs: list[ModelInput]) -> ClientTask:
     """Takes the requests that a CLI really made, for a script that made one call in each."""
     if not inputs:
         return ClientTask(client, Unknown("the client made no request"))
-    said = [request_tokens(call) for call in calls]
+    said = [request_tokens(use.call) for use in task.uses]
     searches = len(inputs) - 1 - len(said)
     responses = [*([0] * searches), *said, None]  # the last one makes no call
     requests = []

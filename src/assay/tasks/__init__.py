@@ -1,1 +1,1 @@
-"""Records of real use: one reader for each client, and the recorder."""
+"""One form for a task, and a reader for each kind of file that holds tasks."""

@@ -1,12 +1,15 @@
-"""Reads a trial's receipt as a transcript."""
+"""Reads a trial's receipt as a task."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from pathlib import Path
 
 from assay.base.errors import AssayError
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation
-from assay.tasks.transcript import Question, Response, ToolUse, Transcript, Usage
+from assay.replies.reply import Copy
+from assay.tasks.task import ModelResponse, Task, ToolUse, one_at_a_time
+from assay.tasks.transcript import Transcript
 
 
 def read(folder: Path, seen: set[str]) -> list[Transcript]:
@@ -20,35 +23,40 @@ def read(folder: Path, seen: set[str]) -> list[Transcript]:
         ) from None
 
 
+def task_of(
+    conversation: Conversation, question: str = "", copies_read: Iterable[frozenset[Copy]] = ()
+) -> Task:
+    """Takes the calls one at a time. `copies_read` has an entry for each reply that came."""
+    arm = conversation.receipt.arm  # it stands for the server
+    uses = [
+        ToolUse(arm, exchange.call, exchange.reply, tools=conversation.tools_after(index))
+        for index, exchange in enumerate(conversation.calls)
+    ]
+    for use, read in zip((use for use in uses if use.reply), copies_read, strict=False):
+        use.copies_read = read
+    return Task(question, one_at_a_time(uses), None, conversation.tools, conversation.instructions)
+
+
 def transcript_of(conversation: Conversation) -> Transcript:
-    """Returns the replies as the client was delivered them. The arm stands for the server."""
+    """Adds what a client's trial tells of its model: the prompt, the requests and the answer."""
     receipt = conversation.receipt
-    uses = [ToolUse(receipt.arm, call.call, call.reply) for call in conversation.calls]
+    task = task_of(conversation, receipt.requested.get("prompt", ""))
     if receipt.requests:
-        responses = _responses_to_requests(conversation, uses)
-    else:  # a plan's calls, as a model would make them: one at a time, and then the answer
-        responses = [*(Response(uses=[use]) for use in uses), Response()]
-    prompt = receipt.requested.get("prompt", "")
-    answer = receipt.ending.text if receipt.ending else None
-    responses[0].told = prompt
-    responses[-1].said = answer or ""
-    return Transcript(
-        conversation.folder,
-        receipt.requested.get("cli"),
-        [Question(prompt, responses, answer)],
-        tools=conversation.tools,
-    )
+        task.responses = _responses_to_requests(conversation, task.uses)
+    task.answer = receipt.ending.text if receipt.ending else None
+    task.responses[0].told = task.question
+    task.responses[-1].said = task.answer or ""
+    return Transcript(conversation.folder, receipt.requested.get("cli"), [task], tools=task.tools)
 
 
-def _responses_to_requests(conversation: Conversation, uses: list[ToolUse]) -> list[Response]:
+def _responses_to_requests(conversation: Conversation, uses: list[ToolUse]) -> list[ModelResponse]:
     """Gives each call to the last request that went to the model before it."""
     receipt = conversation.receipt
-    responses = [Response(model=receipt.requested.get("model")) for _ in receipt.requests]
+    responses = [ModelResponse(model=receipt.requested.get("model")) for _ in receipt.requests]
     for seen in receipt.responses:
         response = responses[seen.request]
         response.model = seen.model or response.model
-        if usage := seen.usage:
-            response.usage = Usage(usage.input, usage.cached, usage.cache_write, usage.output)
+        response.usage = seen.usage or response.usage
     times = [request.at for request in receipt.requests]
     for exchange, use in zip(conversation.calls, uses, strict=True):
         responses[max(bisect_right(times, exchange.request.at) - 1, 0)].uses.append(use)

@@ -1,7 +1,7 @@
 """Reads a file of `assay record`.
 
 It holds no prompt, and a pause may be a slow model as well as a new question. So the whole
-connection is one question.
+connection is one task.
 """
 
 import json
@@ -15,7 +15,8 @@ from assay.measure.receipts.conversation import is_new_page, tools_in
 from assay.measure.record.writer import MAX_MESSAGE_BYTES, MIB, VERSION, VERSION_KEY
 from assay.replies.reply import RETRY_KEYS, Call, Reply
 from assay.spec.metrics import Cli
-from assay.tasks.transcript import Question, Response, ToolUse, Transcript
+from assay.tasks.task import ModelResponse, Task, ToolUse
+from assay.tasks.transcript import Transcript
 
 # By the name that each gives itself.
 CLIENTS: dict[str, Cli] = {
@@ -32,14 +33,14 @@ def recognises(record: Json) -> bool:
 
 
 def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
-    connection = Connection(path)
-    skipped = connection.transcript.skipped
+    recording = Recording(path)
+    skipped = recording.transcript.skipped
     for record in records(path, skipped):
         match record:
             case {"sender": sender, "text": str(text)}:
                 if text.strip():
                     with counting_broken(skipped):
-                        connection.take_frame(sender, json.loads(text))
+                        recording.take_frame(sender, json.loads(text))
             case {"sender": _, "bytes": _}:
                 skipped[TOO_LARGE] += 1
             case {"stopped": reason}:
@@ -48,16 +49,16 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
                 skipped[UNKNOWN] += 1
             case _ if record[VERSION_KEY] != VERSION:
                 raise AssayError(f"{path} was recorded by a later Assay. Upgrade to read it.")
-    yield connection.finished()
+    yield recording.finished()
 
 
-class Connection:
+class Recording:
     """Matches the client's requests with their replies. The server's requests have other ids."""
 
     def __init__(self, path: Path) -> None:
         self.transcript = Transcript(path, client=None)
         self._server = UNNAMED_SERVER
-        self._responses: list[Response] = []
+        self._responses: list[ModelResponse] = []
         self._calls: dict[object, ToolUse] = {}  # by id, until answered
         self._listings: dict[object, bool] = {}  # by id: whether it asks for a first page
         self._interim: list[ToolUse] = []  # that the client is to send again
@@ -74,10 +75,11 @@ class Connection:
     def finished(self) -> Transcript:
         if self._responses:
             # The model was asked once more, and so was given the last replies too.
-            question = Question("", [*self._responses, Response()])
-            for use in question.uses:
-                use.server = self._server
-            self.transcript.questions.append(question)
+            tools = self.transcript.tools or []
+            task = Task("", [*self._responses, ModelResponse()], tools=tools)
+            for use in task.uses:
+                use.server, use.tools = self._server, tools
+            self.transcript.tasks.append(task)
         return self.transcript
 
     def _take_request(self, message: Json) -> None:
@@ -103,7 +105,7 @@ class Connection:
         use = self._calls[id_] = ToolUse(self._server, call)
         self._last_call = id_
         if not is_parallel:
-            self._responses.append(Response())
+            self._responses.append(ModelResponse())
         self._responses[-1].uses.append(use)
 
     def _take_reply(self, reply: Reply) -> None:

@@ -1,40 +1,40 @@
-"""Sorts a client's messages, in the order of its file, into questions and responses."""
+"""Sorts a client's messages, in the order of its file, into tasks and responses."""
 
 from dataclasses import dataclass, field
 
-from assay.tasks.transcript import Question, Response
+from assay.tasks.task import ModelResponse, Task
 
 
 @dataclass
 class Turns:
-    questions: list[Question] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
     # These three wait for the next response.
     prompt: str | None = None
     told: list[str] = field(default_factory=list)
     starts_anew: bool = False
 
-    def question(self) -> Question:
-        """Returns the question at hand, which is a new one if a prompt is waiting."""
-        if self.prompt is not None or not self.questions:
-            self.questions.append(Question(self.prompt or ""))
+    def task(self) -> Task:
+        """Returns the task at hand, which is a new one if a prompt is waiting."""
+        if self.prompt is not None or not self.tasks:
+            self.tasks.append(Task(self.prompt or ""))
             self.prompt = None
-        return self.questions[-1]
+        return self.tasks[-1]
 
-    def respond(self, model: str | None) -> Response:
-        """Adds an empty response to the question at hand."""
+    def respond(self, model: str | None) -> ModelResponse:
+        """Adds an empty response to the task at hand."""
         told = "\n".join(filter(None, self.told))
-        response = Response(model, told=told, starts_anew=self.starts_anew)
-        self.question().responses.append(response)
+        response = ModelResponse(model, told=told, starts_anew=self.starts_anew)
+        self.task().responses.append(response)
         self.told = []
         self.starts_anew = False
         return response
 
-    def without(self, repeats: list[Response]) -> list[Question]:
-        """Returns the questions without these responses, and without those left with none."""
+    def without(self, repeats: list[ModelResponse]) -> list[Task]:
+        """Returns the tasks without these responses, and without those left with none."""
         left_out = set(map(id, repeats))
-        for question in self.questions:
-            question.responses = [each for each in question.responses if id(each) not in left_out]
-        return [question for question in self.questions if question.responses]
+        for task in self.tasks:
+            task.responses = [each for each in task.responses if id(each) not in left_out]
+        return [task for task in self.tasks if task.responses]
 
 
 def string(value: object) -> str:

@@ -1,13 +1,13 @@
 """Claude Code lists tools by name, and loads those that the model selects."""
 
 from assay.base.schema import Json
-from assay.cost.clients.wording import Offer, Result, Wording, object_at
+from assay.cost.clients.wording import Offer, WordedReply, Wording, object_at
 from assay.cost.projection.profile import Clip
-from assay.cost.projection.task import Turn
 from assay.measure.clients import ADAPTERS
 from assay.measure.models.apis.anthropic import SEARCH_TOOL
 from assay.measure.models.apis.api import SERVER_NAME
 from assay.replies.reply import Reply, compact
+from assay.tasks.task import ToolUse
 
 ALWAYS_LOAD = "anthropic/alwaysLoad"
 MAX_RESULT = "anthropic/maxResultSizeChars"
@@ -19,7 +19,7 @@ SAVED = (
 )
 
 
-class Claude(Wording):
+class ClaudeWording(Wording):
     adapter = ADAPTERS["claude"]
 
     def offer(self, tools: list[Json], instructions: str, wanted: tuple[str, ...]) -> Offer:
@@ -46,35 +46,35 @@ class Claude(Wording):
             offer.query = f"{SEARCH_TOOL} {compact({'query': f'select:{selected}'})}"
         return offer
 
-    def result(self, turn: Turn, reply: Reply) -> Result:
+    def result(self, use: ToolUse, reply: Reply) -> WordedReply:
         if reply.error:
             said = object_at(reply.message, "error").get("message", reply.text)
-            return Result([str(said)])
+            return WordedReply([str(said)])
         structured = self.prefers_structured(reply)
-        result = Result(has_text=not structured, has_structured=structured)
+        result = WordedReply(has_text=not structured, has_structured=structured)
         for block in reply.blocks:
             if result.has_text or block.get("type") != "text":
                 _add_block(result, block)
         if structured:
-            result.pieces += [turn.structured, "\n"]
+            result.pieces += [reply.structured_json, "\n"]
         if not result.pieces:
-            return Result([f"({self.called(turn.call.tool)} completed with no output)"])
+            return WordedReply([f"({self.called(use.call.tool)} completed with no output)"])
         result.pieces.pop()  # nothing follows the last line
         return result
 
-    def clip(self, turn: Turn, length: int) -> Clip | None:
+    def clip(self, use: ToolUse, length: int) -> Clip | None:
         if length <= ERROR_CLIP.above:
             return None
-        if turn.reply and turn.reply.error:
+        if use.reply and use.reply.error:
             return ERROR_CLIP
-        for tool in turn.tools:
+        for tool in use.tools:
             allowed = object_at(tool, "_meta").get(MAX_RESULT)
-            if tool.get("name") == turn.call.tool and isinstance(allowed, int):
+            if tool.get("name") == use.call.tool and isinstance(allowed, int):
                 return self.profile.clips[0] if length > allowed else None
-        return super().clip(turn, length)
+        return super().clip(use, length)
 
 
-def _add_block(result: Result, block: Json) -> None:
+def _add_block(result: WordedReply, block: Json) -> None:
     resource = object_at(block, "resource")
     source = f"[Resource from {SERVER_NAME} at {resource.get('uri')}] "
     match block.get("type"):

@@ -3,15 +3,15 @@
 from assay.base.schema import Json
 from assay.cost.clients.codex_schema import reduced
 from assay.cost.clients.codex_search import best_matches
-from assay.cost.clients.wording import Offer, Result, Wording, object_at
-from assay.cost.projection.task import Turn
+from assay.cost.clients.wording import Offer, WordedReply, Wording, object_at
 from assay.measure.clients import ADAPTERS
 from assay.measure.models.apis.api import SERVER_NAME
 from assay.measure.models.apis.openai import NAMESPACE, SEARCH_LIMIT
 from assay.replies.reply import Reply, compact
+from assay.tasks.task import ToolUse
 
 
-class Codex(Wording):
+class CodexWording(Wording):
     adapter = ADAPTERS["codex"]
 
     def called(self, tool: str) -> str:
@@ -39,19 +39,19 @@ class Codex(Wording):
             found=[compact(namespace)],
         )
 
-    def result(self, turn: Turn, reply: Reply) -> Result:
+    def result(self, use: ToolUse, reply: Reply) -> WordedReply:
         if error := object_at(reply.message, "error"):
-            failed = f"tool call error: tool call failed for `{SERVER_NAME}/{turn.call.tool}`"
+            failed = f"tool call error: tool call failed for `{SERVER_NAME}/{use.call.tool}`"
             cause = f"Mcp error: {error.get('code')}: {error.get('message')}"
-            return Result([f"{failed}\n\nCaused by:\n    {cause}"])
+            return WordedReply([f"{failed}\n\nCaused by:\n    {cause}"])
         if self.prefers_structured(reply):
-            return Result(
-                [turn.structured],
+            return WordedReply(
+                [reply.structured_json],
                 has_text=False,
                 has_embedded_text=False,
                 has_structured=True,
             )
-        result = Result()
+        result = WordedReply()
         for block in reply.blocks:
             if result.pieces:
                 result.pieces.append("\n")

@@ -2,10 +2,10 @@
 
 from assay.base.schema import Json
 from assay.cost import tokens
-from assay.cost.clients.wording import Offer, Result, Wording, object_at
-from assay.cost.projection.task import Turn
+from assay.cost.clients.wording import Offer, WordedReply, Wording, object_at
 from assay.measure.clients import ADAPTERS
 from assay.replies.reply import Call, Reply, compact
+from assay.tasks.task import ToolUse
 
 # Older results are masked once there is enough of them. The client takes 4 characters for a token.
 PROTECTED_LENGTH = 4 * 50_000
@@ -14,7 +14,7 @@ MASK_KEEPS = 250  # characters at each end
 MASK_NOTICE_TOKENS = 90
 
 
-class Gemini(Wording):
+class GeminiWording(Wording):
     adapter = ADAPTERS["gemini"]
 
     def offer(self, tools: list[Json], instructions: str, wanted: tuple[str, ...]) -> Offer:
@@ -30,14 +30,14 @@ class Gemini(Wording):
             listed.append(compact(declared))
         return Offer(listed)
 
-    def result(self, turn: Turn, reply: Reply) -> Result:
+    def result(self, use: ToolUse, reply: Reply) -> WordedReply:
         if reply.error:
-            return _failure(turn.call, reply)
-        result = Result()
+            return _failure(use.call, reply)
+        result = WordedReply()
         for block in reply.blocks:
             if result.pieces:
                 result.pieces.append("\n")
-            _add_block(result, turn.call.tool, block)
+            _add_block(result, use.call.tool, block)
         return result
 
     def masked(self, results: list[list[str]]) -> list[int]:
@@ -54,7 +54,7 @@ class Gemini(Wording):
         return [tokens.count(kept) + MASK_NOTICE_TOKENS for kept in ends]
 
 
-def _add_block(result: Result, tool: str, block: Json) -> None:
+def _add_block(result: WordedReply, tool: str, block: Json) -> None:
     match block:
         case {"text": text} | {"resource": {"text": text}}:
             result.pieces += ["<untrusted_context>\n", str(text), "\n</untrusted_context>"]
@@ -72,10 +72,10 @@ def _add_block(result: Result, tool: str, block: Json) -> None:
                 result.has_other_media = True
 
 
-def _failure(call: Call, reply: Reply) -> Result:
+def _failure(call: Call, reply: Reply) -> WordedReply:
     """Words an error, which comes with the call and the whole result."""
     response = reply.result or {"error": reply.message.get("error")}
     request = compact({"name": call.tool, "args": call.args})
     whole = compact([{"functionResponse": {"name": call.tool, "response": response}}])
     said = f"MCP tool '{call.tool}' reported tool error for function call: {request}"
-    return Result([f"{said} with response: {whole}"], has_structured=True)
+    return WordedReply([f"{said} with response: {whole}"], has_structured=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from assay.base.schema import Json
-from assay.cost.projection.profile import Clip, Profile
-from assay.cost.projection.task import Turn
+from assay.cost.projection.profile import ClientProfile, Clip
 from assay.measure.clients.adapter import Adapter
 from assay.replies.reply import Reply
+from assay.tasks.task import ToolUse
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Offer:
 
 
 @dataclass
-class Result:
+class WordedReply:
     """A reply as a client submits it, before any clip."""
 
     pieces: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Result:
 class Wording(ABC):
     adapter: Adapter
 
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: ClientProfile) -> None:
         self.profile = profile
 
     @abstractmethod
@@ -48,8 +48,8 @@ class Wording(ABC):
         """Words a catalog for a model that will call the `wanted` tools."""
 
     @abstractmethod
-    def result(self, turn: Turn, reply: Reply) -> Result:
-        """Words the reply of a turn that got one."""
+    def result(self, use: ToolUse, reply: Reply) -> WordedReply:
+        """Words the reply of a call that got one."""
 
     def called(self, tool: str) -> str:
         """Returns the name by which the model calls a tool."""
@@ -59,7 +59,7 @@ class Wording(ABC):
         """Measures a text in the unit by which the client clips."""
         return len(text)
 
-    def clip(self, turn: Turn, length: int) -> Clip | None:
+    def clip(self, use: ToolUse, length: int) -> Clip | None:
         """Returns how the client clips a result of this length, if it does."""
         for clip in reversed(self.profile.clips):
             if length > clip.above:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from assay.base.schema import Json
 from assay.cost import tokens
 from assay.cost.fields.field import MOST_PATHS, OTHER, ROW, Field, Fields, path_of
-from assay.cost.fields.marks import Marks, Place
+from assay.cost.fields.marks import Marks, Slot
 from assay.cost.fields.split import marks_of
 from assay.cost.images import dearest_image_tokens
 from assay.replies.paths import FEWEST_ENTRIES, Steps
@@ -99,9 +99,9 @@ def _vocabulary() -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
     return how_many(~goes_on), leads, kinds
 
 
-def _named(root: Place, counts: list[list[int]]) -> Fields:
+def _named(root: Slot, counts: list[list[int]]) -> Fields:
     fields: Fields = {}
-    waiting: list[tuple[Steps, Place]] = [((), root)]
+    waiting: list[tuple[Steps, Slot]] = [((), root)]
     for steps, place in waiting:  # it grows meanwhile, so the shallow paths come first
         if place.below:
             if PROSE not in steps and _is_map(place):
@@ -127,7 +127,7 @@ def _named(root: Place, counts: list[list[int]]) -> Fields:
     return fields
 
 
-def _is_map(place: Place) -> bool:
+def _is_map(place: Slot) -> bool:
     if len(place.below) < FEWEST_ENTRIES:
         return False
     entries = (child.below.keys() for child in place.below.values())

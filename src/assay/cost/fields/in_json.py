@@ -4,7 +4,7 @@ import json
 import re
 
 from assay.cost.fields.field import ROW
-from assay.cost.fields.marks import Marks, Piece, Place
+from assay.cost.fields.marks import Marks, Piece, Slot
 
 STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 PIECE = re.compile(
@@ -13,12 +13,12 @@ PIECE = re.compile(
 BRACKETS = {"[": True, "{": True, "]": False, "}": False}  # whether each opens
 
 
-def mark_json(marks: Marks, text: str, start: int, top: Place) -> list[Piece]:
+def mark_json(marks: Marks, text: str, start: int, top: Slot) -> list[Piece]:
     """Marks one valid value, or several in a row. The loop is the hottest of a profile."""
     pieces: list[Piece] = PIECE.findall(text)
     owners = []
     holders = []
-    place = outside = Place(top.index, 0)
+    place = outside = Slot(top.index, 0)
     outside.below[ROW] = top
     for head, value, _ in pieces:
         if value not in BRACKETS:
@@ -34,7 +34,7 @@ def mark_json(marks: Marks, text: str, start: int, top: Place) -> list[Piece]:
     return pieces
 
 
-def _child(marks: Marks, place: Place, head: str) -> Place:
+def _child(marks: Marks, place: Slot, head: str) -> Slot:
     key = head.strip()[:-1].rstrip()
     child = place.by_head[head] = marks.below(place, unquoted(key) if key else ROW)
     return child

@@ -6,7 +6,7 @@ import re
 from assay.cost.fields.field import ROW
 from assay.cost.fields.in_json import STRING, mark_json, unquoted
 from assay.cost.fields.in_tables import cells_of, mark_cells
-from assay.cost.fields.marks import Marks, Piece, Place
+from assay.cost.fields.marks import Marks, Piece, Slot
 from assay.replies.formats.json_text import OPENING
 from assay.replies.formats.markdown import FIELD
 
@@ -22,7 +22,7 @@ JSON_OPENING = re.compile(OPENING)
 ANCHOR = re.compile(r"&\S+")
 
 
-def mark_outline(marks: Marks, text: str, start: int, top: Place) -> None:
+def mark_outline(marks: Marks, text: str, start: int, top: Slot) -> None:
     """Marks YAML or TOON, in which a line belongs to the last that is indented less."""
     if "\n---" in text:  # several documents
         top = marks.below(top, ROW)
@@ -81,10 +81,10 @@ def _end_of_block(text: str, position: int, column: int) -> int:
     return outdented.start() if outdented else len(text)
 
 
-def _columns(marks: Marks, table: Place, header: str | None) -> list[Place]:
+def _columns(marks: Marks, table: Slot, header: str | None) -> list[Slot]:
     """Reads a header of TOON, such as `{id,user{name,mail}}`."""
     groups = [marks.below(table, ROW)]
-    columns: list[Place] = []
+    columns: list[Slot] = []
     for name, opens in COLUMN.findall(header[1:-1] if header else ""):
         if name:
             (groups if opens else columns).append(marks.below(groups[-1], unquoted(name)))
@@ -93,7 +93,7 @@ def _columns(marks: Marks, table: Place, header: str | None) -> list[Place]:
     return columns or groups[:1]
 
 
-def mark_records(marks: Marks, text: str, start: int, record: Place) -> None:
+def mark_records(marks: Marks, text: str, start: int, record: Slot) -> None:
     pieces: list[Piece] = []
     owners = []
     for line in text.split("\n"):

@@ -2,7 +2,7 @@
 
 import re
 
-from assay.cost.fields.marks import Marks, Piece, Place
+from assay.cost.fields.marks import Marks, Piece, Slot
 from assay.replies.compare.lines import HUNK
 from assay.replies.trace.locate import PROSE
 
@@ -26,7 +26,7 @@ PATCH_HEADER = re.compile(r"@@ |diff |index |\+\+\+ |--- ")
 class Prose:
     """Marks the stretches of one text in order, since a section goes on past the data in it."""
 
-    def __init__(self, marks: Marks, top: Place) -> None:
+    def __init__(self, marks: Marks, top: Slot) -> None:
         self._marks = marks
         self._top = self._section = marks.below(top, PROSE)
 
@@ -58,7 +58,7 @@ class Prose:
             owners.append(place)
         self._marks.add(start, lines, owners)
 
-    def _named(self, place: Place, name: str) -> Place:
+    def _named(self, place: Slot, name: str) -> Slot:
         if name and (name in place.below or len(place.below) < MOST_NAMES):
             return self._marks.below(place, name)
         return place

@@ -6,7 +6,7 @@ from itertools import cycle, islice
 from typing import Any
 
 from assay.cost.fields.field import ROW
-from assay.cost.fields.marks import Marks, Piece, Place
+from assay.cost.fields.marks import Marks, Piece, Slot
 
 CSV_STRING = r'"(?:[^"]++|"")*+"'
 MARKDOWN_CELL = re.compile(
@@ -16,7 +16,7 @@ MARKDOWN_CELL = re.compile(
 )
 
 
-def mark_delimited(marks: Marks, text: str, start: int, top: Place, names: list[str]) -> None:
+def mark_delimited(marks: Marks, text: str, start: int, top: Slot, names: list[str]) -> None:
     """Marks CSV or TSV whose rows are known to have one cell for each name."""
     delimiter = text[len(names[0]) + (2 if text.startswith('"') else 0)]
     cells = cells_of(text, delimiter, CSV_STRING)
@@ -25,7 +25,7 @@ def mark_delimited(marks: Marks, text: str, start: int, top: Place, names: list[
     _mark_with_header(marks, cells, start, top, names, header_rows=1)
 
 
-def mark_markdown(marks: Marks, text: str, start: int, top: Place, data: Any) -> None:
+def mark_markdown(marks: Marks, text: str, start: int, top: Slot, data: Any) -> None:
     cells: list[Piece] = MARKDOWN_CELL.findall(text)
     if isinstance(data, list):
         names = list(data[0]) if data else [ROW]
@@ -45,7 +45,7 @@ def cells_of(text: str, delimiter: str, string: str) -> list[Piece]:
     return _cell(delimiter, string).findall(text)
 
 
-def mark_cells(marks: Marks, cells: list[Piece], start: int, columns: list[Place]) -> None:
+def mark_cells(marks: Marks, cells: list[Piece], start: int, columns: list[Slot]) -> None:
     marks.add(start, cells, islice(cycle(columns), len(cells)))
     for index, column in enumerate(columns):
         column.values += [value for _, value, _ in cells[index :: len(columns)]]
@@ -61,7 +61,7 @@ def _cell(delimiter: str, string: str) -> re.Pattern[str]:
 
 
 def _mark_with_header(
-    marks: Marks, cells: list[Piece], start: int, top: Place, names: list[Any], header_rows: int
+    marks: Marks, cells: list[Piece], start: int, top: Slot, names: list[Any], header_rows: int
 ) -> None:
     row = marks.below(top, ROW)
     columns = [marks.below(row, name) for name in names]

@@ -12,7 +12,7 @@ Piece = tuple[str, str, str]
 DEEPEST = 32
 
 
-class Place:
+class Slot:
     """A path in one text."""
 
     __slots__ = ("below", "by_head", "depth", "index", "values")
@@ -20,8 +20,8 @@ class Place:
     def __init__(self, index: int, depth: int) -> None:
         self.index = index
         self.depth = depth
-        self.below: dict[str | int, Place] = {}
-        self.by_head: dict[str, Place] = {}  # saves reading a key again in each row
+        self.below: dict[str | int, Slot] = {}
+        self.by_head: dict[str, Slot] = {}  # saves reading a key again in each row
         self.values: list[str] = []
 
 
@@ -29,27 +29,27 @@ class Marks:
     """The pieces of a text. One that starts within another takes the rest of that one's value."""
 
     def __init__(self) -> None:
-        self.root = Place(0, 0)
+        self.root = Slot(0, 0)
         self.places = 1
         self.starts: list[int] = []
         """Three for each piece."""
-        self.owners: list[Place] = []
+        self.owners: list[Slot] = []
         """One for each piece."""
 
-    def below(self, place: Place, step: str | int) -> Place:
+    def below(self, place: Slot, step: str | int) -> Slot:
         """Returns the place one step down. What is deeper than `DEEPEST` stays at that depth."""
         if place.depth >= DEEPEST:
             return place
         is_id = isinstance(step, str) and is_row(step)
         child = place.below.get(ROW if is_id else step)
         if child is None:
-            child = place.below[ROW if is_id else step] = Place(self.places, place.depth + 1)
+            child = place.below[ROW if is_id else step] = Slot(self.places, place.depth + 1)
             self.places += 1
         if is_id:
             child.values.append(str(step))
         return child
 
-    def add(self, start: int, pieces: Iterable[Piece], owners: Iterable[Place]) -> None:
+    def add(self, start: int, pieces: Iterable[Piece], owners: Iterable[Slot]) -> None:
         """Adds pieces that follow one another from `start`."""
         self.starts += accumulate(map(len, chain.from_iterable(pieces)), initial=start)
         self.starts.pop()

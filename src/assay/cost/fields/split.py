@@ -10,7 +10,7 @@ from assay.cost.fields.in_json import mark_json, unquoted
 from assay.cost.fields.in_outlines import mark_outline, mark_records
 from assay.cost.fields.in_prose import Prose
 from assay.cost.fields.in_tables import mark_delimited, mark_markdown
-from assay.cost.fields.marks import Marks, Piece, Place
+from assay.cost.fields.marks import Marks, Piece, Slot
 from assay.replies.formats import json_text
 from assay.replies.parsed import Parsed, Part, joined
 from assay.replies.read import FENCE, read
@@ -34,7 +34,7 @@ def _read(text: str) -> Parsed:
     return joined([Part("json", text, data)]) if isinstance(data, dict | list) else read(text)
 
 
-def _mark(marks: Marks, text: str, top: Place, quotings: int) -> None:
+def _mark(marks: Marks, text: str, top: Slot, quotings: int) -> None:
     parsed = _read(text)
     prose = None
     places = _places(marks, parsed, top)
@@ -58,7 +58,7 @@ def _mark(marks: Marks, text: str, top: Place, quotings: int) -> None:
         start += len(part.source)
 
 
-def _places(marks: Marks, parsed: Parsed, top: Place) -> Iterator[Place]:
+def _places(marks: Marks, parsed: Parsed, top: Slot) -> Iterator[Slot]:
     """Yields the place of each part that has data, as `joined` has put them together."""
     if sum(part.format != "text" for part in parsed.parts) == 1:
         yield top
@@ -67,7 +67,7 @@ def _places(marks: Marks, parsed: Parsed, top: Place) -> Iterator[Place]:
         yield marks.below(top, step if isinstance(parsed.data, dict) else ROW)
 
 
-def _mark_data(marks: Marks, part: Part, text: str, start: int, top: Place, quotings: int) -> None:
+def _mark_data(marks: Marks, part: Part, text: str, start: int, top: Slot, quotings: int) -> None:
     if part.format in ("jsonl", "records") and isinstance(part.data, list):
         top = marks.below(top, ROW)
     match part.format:
@@ -91,7 +91,7 @@ def _mark_strings(marks: Marks, text: str, pieces: list[Piece], first: int, quot
     is_wrapped = len(pieces) == 3 and WRAPPED.match(text) is not None  # as the SDKs wrap a text
     if not is_wrapped and not QUOTED_JSON.search(text):
         return
-    opened: dict[Place, set[str]] = {}
+    opened: dict[Slot, set[str]] = {}
     for index, (_, string, _) in enumerate(pieces, first):
         if not (QUOTED_JSON.match(string) or (is_wrapped and string.startswith('"'))):
             continue

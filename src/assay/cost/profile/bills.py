@@ -8,7 +8,6 @@ from assay.cost.profile.figures import Bill
 from assay.cost.profile.spending import Spending, usage_of
 from assay.measure.clients import ADAPTERS
 from assay.measure.models.prices import price
-from assay.measure.receipts.format import Usage
 from assay.tasks.transcript import Transcript
 
 LONGEST_MODEL = 60
@@ -54,13 +53,8 @@ class Bills:
             file.stated_usd = (file.stated_usd or 0) + transcript.billed_usd
         provider = ADAPTERS[spending.client].api.provider
         for response in responses:
-            assert response.usage
-            usage = Usage(
-                input=response.usage.input_tokens,
-                cached=response.usage.cache_read_tokens,
-                cache_write=response.usage.cache_write_tokens,
-                output=response.usage.output_tokens,
-            )
+            usage = response.usage
+            assert usage
             self._billed_tokens += usage.input
             model = response.model or spending.model
             usd = price(usage, model, provider)

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from assay.base.errors import AssayError
 from assay.cost import tokens
-from assay.cost.fields import Field as ReplyField
-from assay.cost.fields import Fields, Later, add_up, fields_of, fields_of_blocks, tree_of
+from assay.cost.fields import Field, Fields, Later, add_up, fields_of, fields_of_blocks, tree_of
 from assay.cost.profile.bills import Bills
 from assay.cost.profile.cuts import Cuts
-from assay.cost.profile.figures import Clipped, Field, Profile, ToolProfile
+from assay.cost.profile.figures import ClippedReplies, FieldProfile, Profile, ToolProfile
 from assay.cost.profile.spending import ASSUMED_CLIENT, PaidReply, spending_of
 from assay.cost.projection.conversation import clip_of, wording_of
 from assay.spec.metrics import CLIS, Cli
-from assay.tasks.transcript import ToolUse, Transcript
+from assay.tasks.task import ToolUse
+from assay.tasks.transcript import Transcript
 
 ToolName = tuple[str, str]  # its server's, and its own
 NOTICE = "(notice)"  # what a client gave in place of a reply that the transcript lacks
@@ -34,7 +34,7 @@ class _Sum:
         self._server = server
         self._servers: set[str] = set()
         self._tools: dict[ToolName, _ToolSum] = {}
-        self._clipped: dict[tuple[Cli, ToolName], Clipped] = {}
+        self._clipped: dict[tuple[Cli, ToolName], ClippedReplies] = {}
         self._bills = Bills()
         self._cuts = Cuts()
         self._other_tools_usd = 0.0
@@ -46,7 +46,7 @@ class _Sum:
         spending = spending_of(transcript)
         self._bills.add(transcript, spending)
         self._transcripts += 1
-        self._questions += len(transcript.questions)
+        self._questions += len(transcript.tasks)
         self._requests += len(spending.charged)
         self._unknown_clients += transcript.client is None
         self._skipped += transcript.skipped
@@ -81,9 +81,11 @@ class _Sum:
 
         size = sum(one.tokens for one in fields.values())
         for cli in CLIS:
-            clip = clip_of(paid.turn, cli)
+            clip = clip_of(paid.use, cli)
             if clip or (cli == paid.client and paid.use.clipped):
-                clipped = self._clipped.setdefault((cli, name), Clipped(cli, name[1], name[0]))
+                clipped = self._clipped.setdefault(
+                    (cli, name), ClippedReplies(cli, name[1], name[0])
+                )
                 clipped.replies += 1
                 clipped.replaced += not clip.tail if clip else paid.use.reply is None
                 clipped.partial += paid.use.is_partial
@@ -132,7 +134,9 @@ class _Sum:
         return notes
 
     def _tool_profile(self, name: ToolName, tool: _ToolSum) -> ToolProfile:
-        fields = [Field(path, one.tokens, path in tool.used) for path, one in tool.fields.items()]
+        fields = [
+            FieldProfile(path, one.tokens, path in tool.used) for path, one in tool.fields.items()
+        ]
         return ToolProfile(
             tool=name[1],
             server=name[0],
@@ -159,9 +163,9 @@ def profile_of(transcripts: Iterable[Transcript], server: str | None = None) -> 
 def _backwards(transcript: Transcript) -> Iterator[tuple[ToolUse, Later]]:
     """Yields each use, the last first, with what the model wrote after it had the reply."""
     later = Later()
-    for question in reversed(transcript.questions):
-        later.add_answer(question.answer or "")
-        for response in reversed(question.responses):
+    for task in reversed(transcript.tasks):
+        later.add_answer(task.answer or "")
+        for response in reversed(task.responses):
             for use in response.uses:
                 yield use, later
             for use in response.uses:
@@ -172,7 +176,7 @@ def _fields_in(paid: PaidReply) -> Fields:
     """Returns the fields of the copy that the client gives its model."""
     reply = paid.use.reply
     if reply is None:
-        return {NOTICE: ReplyField((NOTICE,), tokens.count(paid.use.shown or ""))}
+        return {NOTICE: Field((NOTICE,), tokens.count(paid.use.shown or ""))}
     is_structured = wording_of(paid.client).prefers_structured(reply) and not reply.error
     fields = fields_of(reply.structured_json if is_structured else reply.text)
     return fields | fields_of_blocks(reply.blocks)

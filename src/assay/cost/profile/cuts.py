@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from assay.cost import tokens
-from assay.cost.profile.figures import Cut, CutKind, Field, ToolProfile
+from assay.cost.profile.figures import Cut, CutKind, FieldProfile, ToolProfile
 from assay.cost.profile.sample import Sample
 from assay.cost.profile.spending import PaidReply
 from assay.cost.projection.conversation import wording_of
@@ -131,13 +131,13 @@ class _Pricer:
 
 def _size(paid: PaidReply, reply: Reply) -> _Size:
     wording = wording_of(paid.client)
-    turn = replace(paid.turn, reply=reply)
-    size = size_of(turn, wording)
-    whole = sum(map(tokens.count, wording.result(turn, reply).pieces))
+    use = replace(paid.use, reply=reply)
+    size = size_of(use, wording)
+    whole = sum(map(tokens.count, wording.result(use, reply).pieces))
     return _Size(whole, size.text_tokens, size.clipped)
 
 
-def _largest_unused(fields: list[Field]) -> list[str]:
+def _largest_unused(fields: list[FieldProfile]) -> list[str]:
     """Returns the outermost fields in which nothing was seen used, with the largest first."""
     paths = {field.path for field in fields}
     totals: Counter[str] = Counter()
@@ -162,7 +162,7 @@ def _largest_unused(fields: list[Field]) -> list[str]:
     return [path for path in unused if unused.keys().isdisjoint(_above(path))]
 
 
-def _leaves_a_value(dropped: list[str], fields: list[Field]) -> bool:
+def _leaves_a_value(dropped: list[str], fields: list[FieldProfile]) -> bool:
     """Tells whether a reply would be more than brackets without these paths."""
     holders = {path for field in fields for path in _above(field.path)}
     return any(
@@ -176,7 +176,7 @@ def _above(path: str) -> list[str]:
     return [path[:end] for end, mark in enumerate(path) if mark in ".[" and end]
 
 
-def _lists(fields: list[Field]) -> list[str]:
+def _lists(fields: list[FieldProfile]) -> list[str]:
     """Returns the paths of the outermost rows, with the largest first."""
     totals: Counter[str] = Counter()
     for field in fields:

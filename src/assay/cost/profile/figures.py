@@ -12,7 +12,7 @@ from assay.spec.metrics import Cli
 
 
 @dataclass
-class Field:
+class FieldProfile:
     """A part of a tool's replies. No field holds another, so they add up to the tool's tokens."""
 
     path: str
@@ -32,7 +32,7 @@ class ToolProfile:
     """Those of its replies, each counted once and before any clip."""
     share: float = 0.0
     """The part of the task cost that its replies make up, in every request that carries them."""
-    fields: list[Field] = field(default_factory=list)
+    fields: list[FieldProfile] = field(default_factory=list)
     """The largest first."""
     tree: Node = field(default_factory=lambda: tree_of({}), repr=False)
     """The same fields, nested."""
@@ -43,7 +43,7 @@ class ToolProfile:
 
 
 @dataclass
-class Clipped:
+class ClippedReplies:
     """The replies of one tool that one client would not give its model whole."""
 
     client: Cli
@@ -110,7 +110,7 @@ class Profile:
     transcripts: int
     questions: int
     requests: int
-    clipped: list[Clipped]
+    clipped: list[ClippedReplies]
     tools: list[ToolProfile]
     """The largest share first."""
     other_tools_share: float

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from assay.cost.profile.spending import PaidReply
 from assay.replies.reply import Call, Reply
-from assay.tasks.transcript import ToolUse
+from assay.tasks.task import ToolUse
 
 MOST_CHARACTERS = 300_000
 MOST_REPLIES = 200
@@ -41,8 +41,7 @@ class Sample:
         if priority <= self._threshold:
             return
         call = Call(paid.use.call.tool, {})
-        turn = replace(paid.turn, call=call, reply=None)
-        bare = replace(paid, use=ToolUse(paid.use.server, call), turn=turn)
+        bare = replace(paid, use=ToolUse(paid.use.server, call, tools=paid.use.tools))
         # No cut changes an image, and it may be large.
         blocks = [block for block in reply.blocks if block.get("type") not in ("image", "audio")]
         message = json.dumps({"result": reply.result | {"content": blocks}})

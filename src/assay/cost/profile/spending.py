@@ -1,19 +1,16 @@
-"""Lays a transcript out as requests, to tell what each reply cost and what the whole did."""
+"""What each reply of a transcript cost, and what the whole did."""
 
 from dataclasses import dataclass
 
-from assay.base.schema import Json
 from assay.cost import tokens
 from assay.cost.billing import Charge, Tariff, charges, dollars, tariff_of
-from assay.cost.clients.wording import Wording
-from assay.cost.projection.conversation import History, opened, wording_of
-from assay.cost.projection.results import ResultSize, size_of
-from assay.cost.projection.task import Task, Turn
+from assay.cost.projection.conversation import History, offer_size, tools_called, wording_of
 from assay.cost.requests import ModelRequest
-from assay.replies.reply import compact
+from assay.measure.receipts.format import Usage
 from assay.spec.config import CLIENTS
 from assay.spec.metrics import Cli
-from assay.tasks.transcript import Response, ToolUse, Transcript, Usage
+from assay.tasks.task import ModelResponse, ToolUse
+from assay.tasks.transcript import Transcript
 
 ASSUMED_CLIENT: Cli = "claude"
 
@@ -21,7 +18,6 @@ ASSUMED_CLIENT: Cli = "claude"
 @dataclass
 class PaidReply:
     use: ToolUse
-    turn: Turn
     client: Cli
     delivered_tokens: int
     """What the model got of it, after any clip."""
@@ -62,72 +58,48 @@ def spending_of(transcript: Transcript) -> Spending:
     wording = wording_of(cli)
     start = wording.profile.prompt_tokens
     if first:
-        start = round(first.input_tokens / tariff.token_factor) - tokens.count(responses[0].told)
+        start = round(first.input / tariff.token_factor) - tokens.count(responses[0].told)
 
+    catalog = transcript.tasks[0].tools if transcript.tasks and not first else []
     requests: list[ModelRequest] = []
     replies: list[PaidReply] = []
     for stretch in _stretches(responses):
-        history = History(wording, start)
-        if requests:
-            history.cached = start
-        elif transcript.tools and not first:
-            history = _offered(transcript.tools, stretch, wording)
-        results = _follow(stretch, history, wording, transcript.tools or [])
-        for use, turn, size, made_after in results:
+        history = History(wording, start, cached=start if requests else 0)
+        if catalog and not requests:  # the server's side shows no search for tools
+            wanted = tools_called(stretch)
+            history.offer(offer_size(wording, catalog, "", wanted), searches=bool(wanted))
+        results = []  # each with the number of requests before it
+        for response in stretch:
+            history.tell(response.told)
+            for use, size in zip(response.uses, history.respond(response), strict=True):
+                results.append((use, size, len(history.requests)))
+        for use, size, made_after in results:
             carried = (size.masked_after or len(history.requests)) - made_after
             delivered = size.text_tokens + size.image_tokens
-            replies.append(PaidReply(use, turn, cli, delivered, _token_price(tariff, carried)))
+            replies.append(PaidReply(use, cli, delivered, _token_price(tariff, carried)))
         requests += history.requests
     charged = charges(requests, tariff, charge_of(first) if first else None)
     return Spending(replies, charged, tariff, cli, model, model if own_tariff else usual.model)
 
 
-def usage_of(response: Response) -> Usage | None:
+def usage_of(response: ModelResponse) -> Usage | None:
     """No request is empty, so a provider that counts nothing has not counted."""
-    return response.usage if response.usage and response.usage.input_tokens else None
+    return response.usage if response.usage and response.usage.input else None
 
 
 def charge_of(usage: Usage) -> Charge:
-    written = usage.input_tokens - usage.cache_read_tokens
-    return Charge(usage.cache_read_tokens, written, usage.output_tokens)
+    written = usage.input - usage.cached
+    return Charge(usage.cached, written, usage.output)
 
 
-def _stretches(responses: list[Response]) -> list[list[Response]]:
+def _stretches(responses: list[ModelResponse]) -> list[list[ModelResponse]]:
     """Splits the responses where the client replaced the history."""
-    stretches: list[list[Response]] = []
+    stretches: list[list[ModelResponse]] = []
     for response in responses:
         if response.starts_anew or not stretches:
             stretches.append([])
         stretches[-1].append(response)
     return stretches
-
-
-def _offered(catalog: list[Json], responses: list[Response], wording: Wording) -> History:
-    """Opens a history from the server's side, which shows neither the prompt nor any search."""
-    wanted = dict.fromkeys(use.call.tool for response in responses for use in response.uses)
-    return opened(Task(prompt="", instructions="", tools=catalog, turns=[]), wording, tuple(wanted))
-
-
-def _follow(
-    responses: list[Response], history: History, wording: Wording, catalog: list[Json]
-) -> list[tuple[ToolUse, Turn, ResultSize, int]]:
-    """Adds responses to a history. Each result comes with the number of requests before it."""
-    results = []
-    for response in responses:
-        history.tokens += tokens.count(response.told)
-        output = tokens.count(response.said)
-        for use in response.uses:
-            name = wording.called(use.call.tool) if use.server else use.call.tool
-            output += tokens.count(f"{name} {compact(use.call.args)}")
-        history.request(output, calls=len(response.uses))
-        for use in response.uses:
-            turn = Turn(use.call, use.reply, frozenset(), catalog)
-            size = size_of(turn, wording)
-            if use.shown is not None:
-                size = ResultSize(tokens.count(use.shown), size.image_tokens, [use.shown])
-            history.add(size)
-            results.append((use, turn, size, len(history.requests)))
-    return results
 
 
 def _token_price(tariff: Tariff, requests: int) -> float:

@@ -1,18 +1,21 @@
 """Lays a task out as a client's requests: one for each step, which resends all before it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
+from assay.base.schema import Json
 from assay.cost import tokens
 from assay.cost.clients import WORDINGS
 from assay.cost.clients.wording import Wording
 from assay.cost.projection.profile import Clip, profile_of
 from assay.cost.projection.results import ResultSize, size_of
-from assay.cost.projection.task import Task, Turn
 from assay.cost.requests import ModelRequest
+from assay.replies.reply import compact
 from assay.spec.metrics import Cli
+from assay.tasks.task import ModelResponse, Task, ToolUse
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,9 @@ class Projection:
 
 
 @dataclass(frozen=True)
-class _OfferSize:
+class OfferSize:
+    """The tokens of the parts of an `Offer`."""
+
     listed: int
     query: int | None
     found: int
@@ -36,30 +41,63 @@ class _OfferSize:
 class History:
     """The conversation so far, and the requests that it has taken."""
 
-    def __init__(self, wording: Wording, start: int) -> None:
+    def __init__(self, wording: Wording, start: int, cached: int = 0) -> None:
+        """`start` is the tokens that head every request."""
         self._wording = wording
         self._profile = wording.profile
         self._unmasked: list[ResultSize] = []
         self._pieces: list[list[str]] = []  # theirs
+        self._tokens = start
+        self._cached = cached
+        self._new_images = 0
         self.requests: list[ModelRequest] = []
-        self.tokens = start
-        self.cached = 0
-        self.new_images = 0
 
-    def request(self, output_tokens: int, calls: int) -> None:
+    def tell(self, text: str) -> None:
+        self._tokens += tokens.count(text)
+
+    def offer(self, offer: OfferSize, searches: bool) -> None:
+        """Adds a catalog. A model that `searches` first looks up the tools that are held back."""
+        self._tokens += offer.listed
+        if searches and offer.query is not None:
+            self._request(offer.query, calls=1)
+            self._tokens += self._profile.search_tokens + offer.found
+
+    def change_offer(self, before: OfferSize, after: OfferSize) -> None:
+        if after.query is not None:
+            # What a model has been told of deferred tools stays in the conversation.
+            self._tokens += max(0, after.listed - before.listed)
+            self._tokens += max(0, after.found - before.found)
+        elif after != before:
+            # Declared tools head the request, so nothing after them is in the cache any more.
+            self._tokens += after.listed - before.listed
+            self._cached = 0
+
+    def respond(self, response: ModelResponse) -> list[ResultSize]:
+        """Adds the request that led to a response, and returns the results of its calls."""
+        output = tokens.count(response.said)
+        for use in response.uses:
+            name = self._wording.called(use.call.tool) if use.server else use.call.tool
+            output += tokens.count(f"{name} {compact(use.call.args)}")
+        self._request(output, calls=len(response.uses))
+        return [self._add_result(use) for use in response.uses]
+
+    def _request(self, output_tokens: int, calls: int) -> None:
         every = self._profile.reminder_every
         if every and self.requests and len(self.requests) % every == 0:
-            self.tokens += self._profile.reminder_tokens
+            self._tokens += self._profile.reminder_tokens
         self.requests.append(
-            ModelRequest(self.tokens, self.cached, self.new_images, output_tokens, calls)
+            ModelRequest(self._tokens, self._cached, self._new_images, output_tokens, calls)
         )
-        self.cached = self.tokens
-        self.tokens += output_tokens
-        self.new_images = 0
+        self._cached = self._tokens
+        self._tokens += output_tokens
+        self._new_images = 0
 
-    def add(self, result: ResultSize) -> None:
-        self.tokens += result.text_tokens + result.image_tokens
-        self.new_images = result.image_tokens
+    def _add_result(self, use: ToolUse) -> ResultSize:
+        result = size_of(use, self._wording)
+        if use.shown is not None:
+            result = ResultSize(tokens.count(use.shown), result.image_tokens, [use.shown])
+        self._tokens += result.text_tokens + result.image_tokens
+        self._new_images = result.image_tokens
         self._unmasked.append(result)
         self._pieces.append(result.pieces)
         for left in self._wording.masked(self._pieces):
@@ -68,41 +106,41 @@ class History:
             if left < oldest.text_tokens:
                 oldest.clipped = True
                 oldest.masked_after = len(self.requests)
-                self.tokens -= oldest.text_tokens - left
-                self.cached = min(self.cached, self.requests[0].input_tokens)
+                self._tokens -= oldest.text_tokens - left
+                self._cached = min(self._cached, self.requests[0].input_tokens)
+        return result
 
 
 def project(task: Task, cli: Cli) -> Projection:
     return project_with(task, wording_of(cli))
 
 
-def would_clip(turn: Turn, cli: Cli) -> bool:
-    """Tells whether a client would clip the turn's reply. It counts no tokens."""
-    return clip_of(turn, cli) is not None
+def would_clip(use: ToolUse, cli: Cli) -> bool:
+    """Tells whether a client would clip the reply. It counts no tokens."""
+    return clip_of(use, cli) is not None
 
 
-def clip_of(turn: Turn, cli: Cli) -> Clip | None:
+def clip_of(use: ToolUse, cli: Cli) -> Clip | None:
     wording = wording_of(cli)
-    pieces = wording.result(turn, turn.reply).pieces if turn.reply else []
-    return wording.clip(turn, sum(map(wording.length, pieces)))
+    pieces = wording.result(use, use.reply).pieces if use.reply else []
+    return wording.clip(use, sum(map(wording.length, pieces)))
 
 
 def project_with(task: Task, wording: Wording) -> Projection:
     """Projects with a given profile, such as one that is still being measured."""
-    wanted = tuple(dict.fromkeys(turn.call.tool for turn in task.turns))
-    offers = [_offer_size(wording, catalog, task.instructions, wanted) for catalog in task.catalogs]
-    offer = offers[0]
-    history = opened(task, wording, wanted)
+    wanted = tools_called(task.responses)
+    tools = task.tools
+    offer = offer_size(wording, tools, task.instructions, wanted)
+    history = History(wording, wording.profile.prompt_tokens)
+    history.tell(task.question)
+    history.offer(offer, searches=bool(wanted))
     results = []
-    for turn, later in zip(task.turns, offers[1:], strict=True):
-        history.request(tokens.count(f"{wording.called(turn.call.tool)} {turn.arguments}"), calls=1)
-        result = size_of(turn, wording)
-        results.append(result)
-        history.add(result)
-        if later != offer:
-            _change_offer(history, offer, later)
-            offer = later
-    history.request(output_tokens=0, calls=0)
+    for response in task.responses:
+        results += history.respond(response)
+        if response.uses and response.uses[-1].tools != tools:
+            tools = response.uses[-1].tools
+            before, offer = offer, offer_size(wording, tools, task.instructions, wanted)
+            history.change_offer(before, offer)
     return Projection(
         requests=history.requests,
         clipped=any(result.clipped for result in results),
@@ -111,25 +149,15 @@ def project_with(task: Task, wording: Wording) -> Projection:
     )
 
 
-def opened(task: Task, wording: Wording, wanted: tuple[str, ...]) -> History:
-    """Returns a task's history up to the first call, with any search for the `wanted` tools."""
-    profile = wording.profile
-    offer = _offer_size(wording, task.catalogs[0], task.instructions, wanted)
-    history = History(wording, profile.prompt_tokens + tokens.count(task.prompt) + offer.listed)
-    if wanted and offer.query is not None:
-        history.request(offer.query, calls=1)
-        history.tokens += profile.search_tokens + offer.found
-    return history
+def tools_called(responses: Iterable[ModelResponse]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(use.call.tool for response in responses for use in response.uses))
 
 
-def _change_offer(history: History, before: _OfferSize, after: _OfferSize) -> None:
-    if after.query is None:
-        # Declared tools head the request, so nothing after them is in the cache any more.
-        history.tokens += after.listed - before.listed
-        history.cached = 0
-    else:
-        # What a model has been told of deferred tools stays in the conversation.
-        history.tokens += max(0, after.listed - before.listed) + max(0, after.found - before.found)
+def offer_size(
+    wording: Wording, tools: list[Json], instructions: str, wanted: tuple[str, ...]
+) -> OfferSize:
+    """Returns the tokens of a catalog, for a model that will call the `wanted` tools."""
+    return _offer_size(wording, to_json(tools), instructions, wanted)
 
 
 @cache
@@ -140,10 +168,10 @@ def wording_of(cli: Cli) -> Wording:
 @lru_cache(maxsize=256)
 def _offer_size(
     wording: Wording, catalog: bytes, instructions: str, wanted: tuple[str, ...]
-) -> _OfferSize:
+) -> OfferSize:
     offer = wording.offer(from_json(catalog), instructions, wanted)
     listed = sum(map(tokens.count, offer.listed))
     if instructions:
         listed += wording.profile.instructions_frame_tokens
     query = None if offer.query is None else tokens.count(offer.query)
-    return _OfferSize(listed, query, found=sum(map(tokens.count, offer.found)))
+    return OfferSize(listed, query, found=sum(map(tokens.count, offer.found)))

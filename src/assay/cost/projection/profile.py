@@ -23,7 +23,7 @@ class Clip(Schema):
     """What the client says in place of the rest."""
 
 
-class Profile(Schema):
+class ClientProfile(Schema):
     model_config = ConfigDict(frozen=True)
 
     pin: str
@@ -55,5 +55,5 @@ def path_of(cli: Cli) -> Path:
 
 
 @cache
-def profile_of(cli: Cli) -> Profile:
-    return Profile.read(path_of(cli))
+def profile_of(cli: Cli) -> ClientProfile:
+    return ClientProfile.read(path_of(cli))

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from assay.cost import tokens
-from assay.cost.clients.wording import Result, Wording
+from assay.cost.clients.wording import WordedReply, Wording
 from assay.cost.images import image_tokens
-from assay.cost.projection.task import Turn
 from assay.cost.submitted import misses_data
 from assay.replies.reply import Copy, Reply
+from assay.tasks.task import ToolUse
 
 
 @dataclass
@@ -23,14 +23,14 @@ class ResultSize:
     uncounted_media: bool = False
 
 
-def size_of(turn: Turn, wording: Wording) -> ResultSize:
+def size_of(use: ToolUse, wording: Wording) -> ResultSize:
     size = ResultSize(text_tokens=wording.profile.result_frame_tokens)
-    if turn.reply is None:
+    if use.reply is None:
         return size
-    result = wording.result(turn, turn.reply)
-    size.undelivered = _lacks_data(result, turn.reply, turn.copies_read)
+    result = wording.result(use, use.reply)
+    size.undelivered = _lacks_data(result, use.reply, use.copies_read)
     size.uncounted_media = result.has_other_media
-    _add_text(size, result.pieces, turn, wording)
+    _add_text(size, result.pieces, use, wording)
     for image in result.images:
         counted = image_tokens(wording.adapter.api.provider, image)
         if counted is None:
@@ -40,9 +40,9 @@ def size_of(turn: Turn, wording: Wording) -> ResultSize:
     return size
 
 
-def _add_text(size: ResultSize, pieces: list[str], turn: Turn, wording: Wording) -> None:
+def _add_text(size: ResultSize, pieces: list[str], use: ToolUse, wording: Wording) -> None:
     length = sum(map(wording.length, pieces))
-    clip = wording.clip(turn, length)
+    clip = wording.clip(use, length)
     if clip:
         text = "".join(pieces)
         head = clip.head * len(text) // length
@@ -54,7 +54,7 @@ def _add_text(size: ResultSize, pieces: list[str], turn: Turn, wording: Wording)
     size.text_tokens += sum(map(tokens.count, pieces))
 
 
-def _lacks_data(result: Result, reply: Reply, read: frozenset[Copy]) -> bool:
+def _lacks_data(result: WordedReply, reply: Reply, read: frozenset[Copy]) -> bool:
     if not read or (result.has_text and result.has_structured):
         return False
     if result.has_text:

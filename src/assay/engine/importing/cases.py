@@ -17,7 +17,8 @@ from assay.replies.trace.locate import PROSE, Place, mentions
 from assay.spec.calls import Calls
 from assay.spec.plans.steps import Step
 from assay.spec.plans.templates import literal
-from assay.tasks.transcript import Question, ToolUse, Transcript
+from assay.tasks.task import Task, ToolUse
+from assay.tasks.transcript import Transcript
 
 MAX_QUESTION = 1000  # characters
 MAX_SAID = 2000
@@ -43,17 +44,17 @@ def asked_in(transcript: Transcript, only: str | None) -> Iterator[Asked]:
     """Yields a case for each question and each server that it used, or the one that is named."""
     masks = None
     earlier: dict[str, list[ToolUse]] = {}
-    for question in transcript.questions:
-        for server, uses in _by_server(question).items():
+    for task in transcript.tasks:
+        for server, uses in _by_server(task).items():
             if only in (None, server):
                 masks = masks or Masks(transcript)
                 before = earlier.setdefault(server, [])
-                yield _asked(server, question, uses, before[-LOOK_BACK:], masks)
+                yield _asked(server, task, uses, before[-LOOK_BACK:], masks)
                 before += uses
 
 
 def servers_in(transcript: Transcript) -> set[str]:
-    return {server for question in transcript.questions for server in _by_server(question)}
+    return {server for task in transcript.tasks for server in _by_server(task)}
 
 
 def identity(question: str, plan: Sequence[Step]) -> str:
@@ -70,28 +71,28 @@ def _without_ids(value: Any) -> Any:
     return WAS.sub("", value) if isinstance(value, str) and "| value_at(" in value else value
 
 
-def _by_server(question: Question) -> dict[str, list[ToolUse]]:
+def _by_server(task: Task) -> dict[str, list[ToolUse]]:
     """Leaves out the client's own tools, and calls that were interrupted."""
     found: dict[str, list[ToolUse]] = {}
-    for use in question.uses:
+    for use in task.uses:
         if use.server is not None and (use.reply or use.shown is not None):
             found.setdefault(use.server, []).append(use)
     return found
 
 
 def _asked(
-    server: str, question: Question, uses: list[ToolUse], earlier: list[ToolUse], masks: Masks
+    server: str, task: Task, uses: list[ToolUse], earlier: list[ToolUse], masks: Masks
 ) -> Asked:
-    text = _excerpt(question.text, MAX_QUESTION, masks)
+    text = _excerpt(task.question, MAX_QUESTION, masks)
     name = _name(text, [masks.text(use.call.tool) for use in uses])
     if why_not := _past_limits(uses):
         return Asked(server, name, None, why_not)
-    uses = _with_sources(uses, earlier, question.text)
-    plan, masked = _plan(uses, question.text, masks)
+    uses = _with_sources(uses, earlier, task.question)
+    plan, masked = _plan(uses, task.question, masks)
     case = Calls(
         question=text,
         plan=plan,
-        said=_excerpt(question.answer or "", MAX_SAID, masks) or None,
+        said=_excerpt(task.answer or "", MAX_SAID, masks) or None,
         skip=bool(masked) and f"a secret was masked in {some_of(masked)}",
         if_read_only=True,
         imported=identity(text, plan),

@@ -56,10 +56,10 @@ class Masks:
     def __init__(self, transcript: Transcript) -> None:
         self._secrets: dict[str, list[Spelling]] = {}
         self._ids: set[str] = set()  # they may look random, and are no secrets
-        for question in transcript.questions:
-            self._learn_text(question.text)
-            self._learn_text(question.answer or "")
-            for use in question.uses:
+        for task in transcript.tasks:
+            self._learn_text(task.question)
+            self._learn_text(task.answer or "")
+            for use in task.uses:
                 self._learn_arguments(use.call.args)
                 if use.reply:
                     self._learn_reply(use.reply)

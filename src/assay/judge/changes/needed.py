@@ -13,7 +13,6 @@ from assay.judge.changes.playback import Playback, given, good_replies
 from assay.judge.changes.record import Dropped, is_allowed
 from assay.judge.changes.seen import Seen, Source
 from assay.judge.grades.answer import NoAnswer
-from assay.measure.receipts.conversation import Exchange
 from assay.measure.receipts.format import SCRATCH, SETUP, Status
 from assay.replies.arguments import arguments_of
 from assay.replies.difference import show
@@ -34,6 +33,7 @@ from assay.replies.trace.traces import (
 )
 from assay.spec.cohort import Cohort
 from assay.spec.plans.templates import render_text
+from assay.tasks.task import ToolUse
 
 
 def needed_values(
@@ -112,7 +112,7 @@ class _Tracer:
         if cohort.case.said and candidate.completed:
             yield from self._lost_from_answer(folded(THOUSANDS.sub("", cohort.case.said)))
 
-    def _not_found(self, unmade: list[Exchange]) -> Iterator[Dropped]:
+    def _not_found(self, unmade: list[ToolUse]) -> Iterator[Dropped]:
         """Yields the value for want of which the candidate could not make the baseline's calls."""
         missing = self._candidate.replayed.no_value
         if not missing or not unmade:
@@ -122,7 +122,7 @@ class _Tracer:
                 source = Source(step, exchanges[0].call.tool, missing.path)
                 yield _needed(source, "", f"{unmade[0].call.tool} takes it")
 
-    def _learn(self, seen: Seen, step: int, calls: list[Exchange]) -> None:
+    def _learn(self, seen: Seen, step: int, calls: list[ToolUse]) -> None:
         for exchange in calls:
             if exchange.reply:
                 seen.add(self._given(exchange.reply), step, exchange.call.tool)
@@ -176,7 +176,7 @@ class _Tracer:
                     break
 
     def _lost_cursor(
-        self, step: int, before: list[Exchange], after: list[Exchange]
+        self, step: int, before: list[ToolUse], after: list[ToolUse]
     ) -> Iterator[Dropped]:
         """Finds what led the baseline on to pages of which the candidate got nothing."""
         if len(after) >= len(before) or not self._dropped.get(step):

@@ -1,4 +1,4 @@
-"""One trial's calls, sorted by the step of the plan that made them."""
+"""One trial's task, with its calls sorted by the step of the plan that made them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,18 +6,22 @@ from functools import cached_property
 from assay.base.schema import Json
 from assay.cost.catalog import each_once
 from assay.cost.messages import reply_tokens
+from assay.judge.grades.assignment import Assignment
 from assay.judge.grades.errors import BadReply
 from assay.judge.grades.replay import Replay
-from assay.measure.receipts.conversation import Conversation, Exchange
+from assay.measure.receipts.conversation import Conversation
 from assay.measure.receipts.format import Status
 from assay.replies.parsed import Parsed
 from assay.replies.read import read
 from assay.replies.reply import Copy, Reply
+from assay.tasks.task import Task, ToolUse
 
 
 @dataclass(frozen=True, eq=False)
 class Playback:
     conversation: Conversation
+    task: Task
+    assigned: Assignment
     replayed: Replay
     bad_replies: list[BadReply]
 
@@ -30,15 +34,15 @@ class Playback:
         return self.status == Status.COMPLETED
 
     @cached_property
-    def steps(self) -> dict[int, list[Exchange]]:
+    def steps(self) -> dict[int, list[ToolUse]]:
         """The calls of each step that made any, by the step's index."""
         indexes = self.replayed.steps
-        steps: dict[int, list[Exchange]] = {}
-        for number, exchange in enumerate(self.conversation.calls):
+        steps: dict[int, list[ToolUse]] = {}
+        for number, use in enumerate(self.task.uses):
             # A masked argument stops the replay. Each call after it is taken for the next step.
             beyond = max(0, number + 1 - len(indexes))
             last = indexes[number - beyond] if indexes else -1
-            steps.setdefault(last + beyond, []).append(exchange)
+            steps.setdefault(last + beyond, []).append(use)
         return steps
 
     @cached_property
@@ -51,16 +55,14 @@ class Playback:
     def reply_tokens(self) -> dict[str, int]:
         """The tokens of each tool's replies."""
         tokens: dict[str, int] = {}
-        for exchange in self.conversation.calls:
-            tool = exchange.call.tool
-            tokens[tool] = tokens.get(tool, 0) + (
-                reply_tokens(exchange.reply) if exchange.reply else 0
-            )
+        for use in self.task.uses:
+            tool = use.call.tool
+            tokens[tool] = tokens.get(tool, 0) + (reply_tokens(use.reply) if use.reply else 0)
         return tokens
 
 
-def good_replies(calls: list[Exchange]) -> list[Reply]:
-    return [exchange.reply for exchange in calls if exchange.reply and not exchange.reply.error]
+def good_replies(calls: list[ToolUse]) -> list[Reply]:
+    return [use.reply for use in calls if use.reply and not use.reply.error]
 
 
 def given(reply: Reply, copy: Copy) -> Parsed:

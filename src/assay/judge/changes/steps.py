@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from pydantic_core import to_json
 
 from assay.cost.projection.conversation import would_clip
-from assay.cost.projection.task import Turn
 from assay.judge.changes.pages import bookkeeping, join_pages
 from assay.judge.changes.playback import Playback, given, good_replies
 from assay.judge.changes.record import Changed, Changes, Clipped, Dropped, Problem
-from assay.measure.receipts.conversation import Exchange
 from assay.replies.compare import Difference, Differences, compare
 from assay.replies.compare.order import asks_for_order
 from assay.replies.difference import show
 from assay.replies.parsed import Parsed
 from assay.replies.reply import Copy, Reply, compact
 from assay.spec.metrics import Cli
+from assay.tasks.task import ToolUse
 
 # The paths of what is no value in a reply.
 WHOLE_REPLY = "(reply)"
@@ -30,7 +29,7 @@ class Attempt:
     """One call of one trial, or all the pages of a step."""
 
     trial: Playback
-    calls: list[Exchange]
+    calls: list[ToolUse]
 
     @property
     def replies(self) -> list[Reply]:
@@ -185,7 +184,7 @@ class StepComparer:
         )
 
 
-def _attempts(trial: Playback, step: int, paged: bool, wanted: list[Exchange]) -> list[Attempt]:
+def _attempts(trial: Playback, step: int, paged: bool, wanted: list[ToolUse]) -> list[Attempt]:
     """Finds a trial's counterpart of each wanted call: by its arguments, or else by its turn."""
     calls = trial.steps.get(step, [])
     if paged:
@@ -259,10 +258,4 @@ def _attachments(pages: list[Reply]) -> list[tuple[str, str]]:
 
 
 def _clips(cli: Cli, attempts: list[Attempt]) -> bool:
-    return any(
-        would_clip(
-            Turn(each.call, each.reply, frozenset(), list(attempt.trial.tools.values())), cli
-        )
-        for attempt in attempts
-        for each in attempt.calls
-    )
+    return any(would_clip(each, cli) for attempt in attempts for each in attempt.calls)

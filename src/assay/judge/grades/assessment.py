@@ -7,10 +7,11 @@ from assay.base.errors import AssayError
 from assay.base.files import digest_json
 from assay.base.schema import Json
 from assay.cost.copies import duplicate_bytes
-from assay.cost.measure import MeasuredConversation, measure
+from assay.cost.measure import MeasuredConversation, Metering, measure
 from assay.cost.unseen import Unseen, unseen_data
 from assay.judge.changes.playback import Playback
 from assay.judge.grades.answer import Answer, NoAnswer
+from assay.judge.grades.assignment import Assignment
 from assay.judge.grades.citations import bad_citation
 from assay.judge.grades.errors import BadReply, bad_replies
 from assay.judge.grades.facts import missing_limitation, wrong_fact
@@ -24,8 +25,8 @@ from assay.judge.grades.unseen import dropped_keys_read
 from assay.measure.receipts.conversation import Conversation, Exchange
 from assay.measure.receipts.format import Status
 from assay.replies.reply import Reply
-from assay.spec.cohort import Cohort
 from assay.spec.grading import LIMITATIONS
+from assay.tasks.receipt import task_of
 
 
 @dataclass(frozen=True)
@@ -45,30 +46,28 @@ class Assessment:
     """Kept only where the arms' replies are compared."""
 
 
-def rubric_of(cohort: Cohort, facts: Json) -> Rubric:
-    from_baseline = cohort.case.trusts_baseline and bool(
-        cohort.study.arms[cohort.names.baseline].answer
-    )
-    return Rubric(cohort.root, cohort.study.grading, cohort.case.params, facts, from_baseline)
-
-
-def assess(cohort: Cohort, rubric: Rubric, conversation: Conversation) -> Assessment:
+def assess(
+    conversation: Conversation, assigned: Assignment, rubric: Rubric, metering: Metering
+) -> Assessment:
     receipt = conversation.receipt
-    arm = cohort.study.arms[receipt.arm]
-    replayed = replay(cohort, conversation, rubric.asks_for_claims)
+    arm = assigned.arm
+    replayed = replay(assigned, conversation, rubric.asks_for_claims)
+    task = task_of(conversation, assigned.prompt, replayed.copies_read)
 
-    grades = _answer_grades(cohort, rubric, conversation, replayed.answer)
-    state = cohort.study.state
+    grades = _answer_grades(assigned, rubric, conversation, replayed.answer)
+    state = assigned.state
     if state and receipt.status == Status.COMPLETED:
-        grades["state"] = attempt(lambda: wrong_state(cohort, state, conversation))
-    if arm.plan or cohort.driver.scripted:
+        grades["state"] = attempt(
+            lambda: wrong_state(rubric.root, state, assigned.context, conversation)
+        )
+    if arm.plan or assigned.scripted:
         grades["plan"] = judge(replayed.departure)
     else:
         grades["plan"] = Grade(result="ungraded", reason="the arm has no plan")
 
-    bad = bad_replies(conversation, replayed, cohort.driver.scripted)
+    bad = bad_replies(conversation, replayed, assigned.scripted)
     warnings = [each.problem for each in bad if not each.handled]
-    has_scripted_claims = cohort.driver.scripted and rubric.asks_for_claims and not cohort.probe
+    has_scripted_claims = assigned.scripted and rubric.asks_for_claims and not assigned.probe
     answered = not isinstance(replayed.answer, NoAnswer)
     if has_scripted_claims and answered and not replayed.answer_reads_reply:
         warnings.append("the answer reads no reply, so being right says nothing of the server")
@@ -76,20 +75,22 @@ def assess(cohort: Cohort, rubric: Rubric, conversation: Conversation) -> Assess
     return Assessment(
         answer={} if isinstance(replayed.answer, NoAnswer) else replayed.answer,
         grades=grades,
-        measured=measure(cohort, conversation, replayed.copies_read),
+        measured=measure(conversation, task, metering),
         warnings=[
             *schema_problems(conversation),
             *warnings,
             *never_listed(arm.named_tools(), conversation),
             *idle_reshapes(arm.reshape, conversation),
-            *dropped_keys_read(cohort, conversation, rubric.asks_for_claims, replayed),
+            *dropped_keys_read(assigned, conversation, rubric.asks_for_claims, replayed),
         ],
         bad_replies=bad,
         unseen=unseen_data(conversation),
         duplicate_bytes=sum(duplicate_bytes(reply) for reply in conversation.replies),
         catalog_digest=_digest_catalog(conversation),
         calls_digest=_digest_calls(conversation.calls),
-        playback=Playback(conversation, replayed, bad) if cohort.compares_replies else None,
+        playback=Playback(conversation, task, assigned, replayed, bad)
+        if assigned.compared
+        else None,
     )
 
 
@@ -105,26 +106,27 @@ def grade_answer(rubric: Rubric, answer: Json, replies: list[Reply]) -> dict[str
 
 
 def _answer_grades(
-    cohort: Cohort, rubric: Rubric, conversation: Conversation, answer: Answer
+    assigned: Assignment, rubric: Rubric, conversation: Conversation, answer: Answer
 ) -> dict[str, Grade]:
     if not conversation.receipt.counted:
         return {"facts": Grade(result="ungraded", reason="the trial does not count")}
     if isinstance(answer, NoAnswer):
         return {"facts": judge(answer.reason)}
-    if cohort.probe:
+    if assigned.probe:
         return {"facts": judge(None)}
-    replies = [exchange.reply for exchange in conversation.calls if exchange.reply]
     rubric = rubric.trusting(answer)  # it is held to the baseline's once its pair is whole
-    grades = grade_answer(rubric, answer, replies)
+    grades = grade_answer(rubric, answer, conversation.replies)
     if grades["facts"].result == "passed":
-        grades["facts"] = attempt(lambda: _wrong_when_warm(cohort, rubric, conversation))
+        grades["facts"] = attempt(lambda: _wrong_when_warm(assigned, rubric, conversation))
     return grades
 
 
-def _wrong_when_warm(cohort: Cohort, rubric: Rubric, conversation: Conversation) -> str | None:
+def _wrong_when_warm(
+    assigned: Assignment, rubric: Rubric, conversation: Conversation
+) -> str | None:
     """A quick repeat counts only if it is right too."""
-    for repeat in range(1, cohort.warm + 1):
-        answer = warm_answer(cohort, conversation, repeat)
+    for repeat in range(1, assigned.warm + 1):
+        answer = warm_answer(assigned, conversation, repeat)
         problem = answer.reason if isinstance(answer, NoAnswer) else wrong_fact(rubric, answer)
         if problem:
             return f"in warm repeat {repeat}, {problem}"

@@ -1,15 +1,19 @@
 """Grades the receipts of a cohort."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from assay.base.errors import AssayError
 from assay.base.files import digest, digest_json
 from assay.base.schema import Json
+from assay.cost.measure import Metering
 from assay.cost.versions import counting_versions
 from assay.judge.changes.losses import Losses, grade_values
 from assay.judge.changes.record import Changes
-from assay.judge.grades.assessment import Assessment, assess, attempt, rubric_of
+from assay.judge.grades.assessment import Assessment, assess, attempt
+from assay.judge.grades.assignment import Assignment
 from assay.judge.grades.errors import beyond_baseline
 from assay.judge.grades.facts import wrong_fact
 from assay.judge.grades.format import Damage, Grade, GradedTrial, Grades, judge
@@ -20,10 +24,11 @@ from assay.judge.grades.unseen import moved_data
 from assay.judge.grades.warnings import (
     different_models,
     identical_arms,
-    leaked_claims,
     trial_warnings,
     warm_cache,
 )
+from assay.measure.clients import adapter_of, pricing_of
+from assay.measure.drivers.prompt import leaks, prompt
 from assay.measure.receipts import store, versions
 from assay.measure.receipts.conversation import Conversation
 from assay.measure.receipts.format import SCRATCH, Receipt
@@ -153,10 +158,36 @@ class Grader:
         if key not in self._assessments:
             for payload in receipt.payloads():
                 store.load_payload(folder, payload)  # raises if it is damaged
-            arm = self._cohort.study.arms[receipt.arm]
-            conversation = Conversation(folder, receipt, arm.view, arm.reshape)
-            self._assessments[key] = assess(self._cohort, self._rubric, conversation)
+            assigned, metering = self._assignment(receipt.arm), self._metering()
+            conversation = Conversation(folder, receipt, assigned.arm.view, assigned.arm.reshape)
+            self._assessments[key] = assess(conversation, assigned, self._rubric, metering)
         return self._assessments[key]
+
+    def _assignment(self, arm: str) -> Assignment:
+        cohort, study = self._cohort, self._cohort.study
+        # The clients' spellings of a guided prompt differ by a few tokens at most.
+        cli = next(iter(cohort.priced_clients), None) if cohort.driver.projects else None
+        return Assignment(
+            arm=study.arms[arm],
+            case=cohort.case,
+            question=study.question,
+            prompt=prompt(cohort, arm, cli=cli) if cli else "",
+            setup=study.setup,
+            state=study.state,
+            context=cohort.context,
+            scripted=cohort.driver.scripted,
+            warm=cohort.warm,
+            compared=cohort.compares_replies,
+        )
+
+    def _metering(self) -> Metering:
+        cohort = self._cohort
+        return Metering(
+            adapter=adapter_of(cohort) if cohort.driver.client else None,
+            pricing=None if cohort.driver.scripted else pricing_of(cohort),
+            priced_for=list(cohort.priced_clients.values()),
+            prices=cohort.prices,
+        )
 
     def _versions(self, ledger: Ledger) -> dict[str, str]:
         of_runtimes = versions.of_runtimes(self._cohort.root / ledger.folder)
@@ -172,12 +203,19 @@ class Grader:
             unseen = [(left.unseen, right.unseen) for left, right in assessments]
             warnings += moved_data(cohort.names, unseen)
         if not cohort.driver.scripted:
-            warnings += leaked_claims(cohort, self._rubric)
+            with suppress(AssayError):  # a broken grader shows in the grades
+                warnings += leaks(cohort, self._rubric.expected_claims())
         warnings += different_models([graded.trial for graded in receipts])
-        warnings += warm_cache(cohort, [graded.trial for graded in receipts])
+        warnings += warm_cache(cohort.study.primary, [graded.trial for graded in receipts])
         for graded in receipts:
             warnings += graded.warnings
         return list(dict.fromkeys(warnings))[:MAX_WARNINGS]
+
+
+def rubric_of(cohort: Cohort, facts: Json) -> Rubric:
+    has_answer = bool(cohort.study.arms[cohort.names.baseline].answer)
+    from_baseline = cohort.case.trusts_baseline and has_answer
+    return Rubric(cohort.root, cohort.study.grading, cohort.case.params, facts, from_baseline)
 
 
 def _digest_of_what_was_said(receipt: Receipt) -> str:

@@ -11,11 +11,11 @@ from assay.judge.grades.answer import (
     scripted_answer,
     spoken_answer,
 )
+from assay.judge.grades.assignment import Assignment
 from assay.measure.receipts.conversation import Conversation, Exchange
 from assay.measure.receipts.format import SCRATCH, SETUP, Status
 from assay.replies.difference import difference
 from assay.replies.reply import Copy
-from assay.spec.cohort import Cohort
 from assay.spec.plans.interpreter import Plan
 from assay.spec.plans.live import NoValue
 from assay.spec.plans.reads import Lookups, Reads
@@ -43,9 +43,9 @@ class Replay:
     """The value that stopped the plan, by missing from an earlier reply."""
 
 
-def replay(cohort: Cohort, conversation: Conversation, wants_answer: bool) -> Replay:
+def replay(assigned: Assignment, conversation: Conversation, wants_answer: bool) -> Replay:
     receipt = conversation.receipt
-    replies = [exchange.reply for exchange in conversation.calls if exchange.reply]
+    replies = conversation.replies
     reads = Reads(replies)
     by_plan = Lookups()
     by_answer = Lookups()
@@ -56,29 +56,29 @@ def replay(cohort: Cohort, conversation: Conversation, wants_answer: bool) -> Re
             keys_missed.add(key)
 
     with watching(reads.note, by_plan.note, note_miss):
-        followed = _follow_arm(cohort, conversation, conversation.calls)
+        followed = _follow_arm(assigned, conversation, conversation.calls)
     answer: Answer
     with watching(reads.note, by_answer.note, note_miss):
         if receipt.status != Status.COMPLETED:
             answer = NoAnswer(f"the trial ended as {receipt.status}")
-        elif cohort.case.refusal:
-            answer = refusal_answer(cohort.case.refusal, replies, reads)
+        elif assigned.case.refusal:
+            answer = refusal_answer(assigned.case.refusal, replies, reads)
         elif not wants_answer:
             answer = {}
-        elif cohort.driver.scripted:
-            template = cohort.study.arms[receipt.arm].answer
+        elif assigned.scripted:
+            template = assigned.arm.answer
             answer = scripted_answer(template, followed.context, replies, reads)
         else:
             message = receipt.ending.text if receipt.ending else None
             answer = spoken_answer(receipt.normalise(message or ""))
-    plan = cohort.study.arms[receipt.arm].plan
+    plan = assigned.arm.plan
     indexes = {id(step): index for index, step in enumerate(plan)}
     errors_expected = {index for index, step in enumerate(followed.steps) if step.may_fail}
     read_by_plan = set()
     for index, exchange in enumerate(conversation.calls):
         if by_plan.on(exchange.reply):
             read_by_plan.add(index)
-        if cohort.probe or "error" in by_plan.on(exchange.reply) | by_answer.on(exchange.reply):
+        if assigned.probe or "error" in by_plan.on(exchange.reply) | by_answer.on(exchange.reply):
             errors_expected.add(index)
     return Replay(
         answer,
@@ -93,9 +93,9 @@ def replay(cohort: Cohort, conversation: Conversation, wants_answer: bool) -> Re
     )
 
 
-def warm_answer(cohort: Cohort, conversation: Conversation, repeat: int) -> Answer:
-    context = _follow_arm(cohort, conversation, conversation.calls_in(repeat)).context
-    template = cohort.study.arms[conversation.receipt.arm].answer
+def warm_answer(assigned: Assignment, conversation: Conversation, repeat: int) -> Answer:
+    context = _follow_arm(assigned, conversation, conversation.calls_in(repeat)).context
+    template = assigned.arm.answer
     return scripted_answer(template, context, replies=[], reads=Reads([]))
 
 
@@ -110,20 +110,24 @@ class Followed:
     no_value: NoValue | None = None
 
 
-def _follow_arm(cohort: Cohort, conversation: Conversation, calls: list[Exchange]) -> Followed:
-    named = _follow(cohort, cohort.study.setup, {}, conversation.calls_in(SETUP)).context
-    return _follow(cohort, cohort.study.arms[conversation.receipt.arm].plan, named, calls)
+def _follow_arm(
+    assigned: Assignment, conversation: Conversation, calls: list[Exchange]
+) -> Followed:
+    named = _follow(assigned, assigned.setup, {}, conversation.calls_in(SETUP)).context
+    return _follow(assigned, assigned.arm.plan, named, calls)
 
 
-def _follow(cohort: Cohort, steps: list[Step], named: Json, calls: list[Exchange]) -> Followed:
+def _follow(
+    assigned: Assignment, steps: list[Step], named: Json, calls: list[Exchange]
+) -> Followed:
     made_by: list[Step] = []
     try:
-        plan = cohort.plan(steps, SCRATCH, named)
+        plan = Plan(steps, assigned.context(SCRATCH) | named, until_error=assigned.probe)
         departure = _advance_through(plan, calls, made_by)
     except AssayError as error:
         no_value = error.__cause__ if isinstance(error.__cause__, NoValue) else None
         departure = f"the plan cannot go on: {error}"
-        return Followed(cohort.context(SCRATCH), departure, made_by, no_value)
+        return Followed(assigned.context(SCRATCH), departure, made_by, no_value)
     return Followed(plan.context, departure, made_by)
 
 

@@ -1,24 +1,27 @@
 """The state grade: the study's oracle looks at the files that a trial left."""
 
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from assay.base.errors import AssayError
+from assay.base.schema import Json
 from assay.measure.receipts.conversation import Conversation
 from assay.measure.receipts.store import load_payload
 from assay.prepare.oracles.facts import ask_command
 from assay.replies.difference import difference
-from assay.spec.cohort import Cohort
 from assay.spec.plans.templates import render
 from assay.spec.study import State
 
 
-def wrong_state(cohort: Cohort, state: State, conversation: Conversation) -> str | None:
+def wrong_state(
+    root: Path, state: State, context_in: Callable[[str], Json], conversation: Conversation
+) -> str | None:
     with TemporaryDirectory() as temporary:
-        context = cohort.context(temporary)
+        context = context_in(temporary)
         _restore_files(conversation, Path(context["scratch"]).resolve())
-        found = ask_command(cohort.root, state.command, context)
-    return difference(render(state.expect, {"params": cohort.case.params}), found, "state")
+        found = ask_command(root, state.command, context)
+    return difference(render(state.expect, {"params": context["params"]}), found, "state")
 
 
 def _restore_files(conversation: Conversation, folder: Path) -> None:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from statistics import median_low
 
 from assay.cost.unseen import Unseen, without_dropped_keys
+from assay.judge.grades.assignment import Assignment
 from assay.judge.grades.replay import Replay, replay
 from assay.measure.receipts.conversation import Conversation
-from assay.spec.cohort import Cohort, Names
+from assay.spec.cohort import Names
 
 # A candidate must pass both to have clearly more than its baseline.
 LEAST_MORE_BYTES = 500
@@ -42,7 +43,7 @@ def moved_data(names: Names, pairs: list[tuple[Unseen, Unseen]]) -> Iterator[str
 
 
 def dropped_keys_read(
-    cohort: Cohort, conversation: Conversation, wants_answer: bool, replayed: Replay
+    assigned: Assignment, conversation: Conversation, wants_answer: bool, replayed: Replay
 ) -> Iterator[str]:
     """Replays the plan on what clients keep, which catches every way to read the rest."""
     calls = [
@@ -53,7 +54,7 @@ def dropped_keys_read(
         return
     stripped = replace(conversation)
     stripped.calls = calls
-    again = replay(cohort, stripped, wants_answer)
+    again = replay(assigned, stripped, wants_answer)
     lost_plan = again.departure and not replayed.departure
     lost_answer = isinstance(replayed.answer, dict) and again.answer != replayed.answer
     if lost_plan or lost_answer:

@@ -2,14 +2,11 @@
 
 from collections.abc import Iterator
 
-from assay.base.errors import AssayError
 from assay.judge.grades.assessment import Assessment
 from assay.judge.grades.format import GradedTrial
-from assay.judge.grades.rubric import Rubric
-from assay.measure.drivers.prompt import leaks
 from assay.measure.protocol.tolerance import describe
 from assay.measure.receipts.format import Receipt
-from assay.spec.cohort import Cohort, Names
+from assay.spec.cohort import Names
 
 
 def trial_warnings(
@@ -39,15 +36,8 @@ def identical_arms(names: Names, pairs: list[tuple[Assessment, Assessment]]) -> 
     return [f"Only the catalog changed: {both}."]
 
 
-def leaked_claims(cohort: Cohort, rubric: Rubric) -> Iterator[str]:
-    try:
-        yield from leaks(cohort, rubric.expected_claims())
-    except AssayError:
-        return  # a broken grader shows in the grades
-
-
-def warm_cache(cohort: Cohort, trials: list[GradedTrial]) -> list[str]:
-    depends_on_cache = cohort.study.primary in ("cost_usd", "uncached_input_tokens")
+def warm_cache(primary: str | None, trials: list[GradedTrial]) -> list[str]:
+    depends_on_cache = primary in ("cost_usd", "uncached_input_tokens")
     if not depends_on_cache or not any(trial.metrics.get("prewarmed_tokens") for trial in trials):
         return []
     return [

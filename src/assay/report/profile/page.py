@@ -1,6 +1,6 @@
 """A profile as one page that needs no network."""
 
-from assay.cost.profile.figures import Clipped, Cut, Profile, ToolProfile
+from assay.cost.profile.figures import ClippedReplies, Cut, Profile, ToolProfile
 from assay.report.icicle import chart_of, parts_of
 from assay.report.numbers import plural
 from assay.report.render import render
@@ -12,7 +12,7 @@ MAX_ROWS = 200  # of a table
 def profile_html(profile: Profile) -> str:
     has_servers = len({tool.server for tool in profile.tools}) > 1
 
-    def name_of(row: ToolProfile | Clipped | Cut) -> str:
+    def name_of(row: ToolProfile | ClippedReplies | Cut) -> str:
         return f"{row.server}/{row.tool}" if has_servers else row.tool
 
     whole = parts_of([{name_of(tool): tool.tree for tool in profile.tools}])

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from assay.base.escape import plain
 from assay.cost.fields import Node
-from assay.cost.profile import Bill, Clipped, Cut, Profile, ToolProfile
+from assay.cost.profile import Bill, ClippedReplies, Cut, Profile, ToolProfile
 from assay.report.numbers import dollars, plural
 
 NARROWEST, WIDEST = 70, 100
@@ -116,7 +116,7 @@ def _branches(node: Node, shown: set[int], depth: int) -> Iterator[tuple[str, in
 def _clips(profile: Profile, width: int) -> list[str]:
     if not profile.clipped:
         return ["No client would clip or replace a reply."]
-    by_tool: dict[tuple[str | None, str], list[Clipped]] = {}
+    by_tool: dict[tuple[str | None, str], list[ClippedReplies]] = {}
     for clipped in profile.clipped:
         by_tool.setdefault((clipped.server, clipped.tool), []).append(clipped)
     affected = [tool for tool in profile.tools if (tool.server, tool.tool) in by_tool]
@@ -135,7 +135,7 @@ def _clips(profile: Profile, width: int) -> list[str]:
     return lines
 
 
-def _fate(clipped: Clipped) -> str:
+def _fate(clipped: ClippedReplies) -> str:
     counts = {"replaces": clipped.replaced, "clips": clipped.replies - clipped.replaced}
     done = [f"{verb} {count:,}" for verb, count in counts.items() if count]
     return f"{clipped.client} {' and '.join(done)}"

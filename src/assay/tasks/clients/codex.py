@@ -11,9 +11,11 @@ from pathlib import Path
 
 from assay.base.json_lines import REPEATED, UNKNOWN, counting_broken, records
 from assay.base.schema import Json
+from assay.measure.receipts.format import Usage
 from assay.replies.reply import Call, compact
 from assay.tasks.clients.codex_calls import note_output, note_result, use_of
-from assay.tasks.transcript import Response, ToolUse, Transcript, Usage
+from assay.tasks.task import ModelResponse, ToolUse
+from assay.tasks.transcript import Transcript
 from assay.tasks.turns import Turns, string, text_in
 
 INJECTED = re.compile(r"\s*(<[\w -]+>|# AGENTS\.md instructions)")
@@ -38,7 +40,7 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
             rollout.add(record)
     seen |= rollout.ids
     transcript.is_subagent = rollout.is_subagent
-    transcript.questions = rollout.turns.without(rollout.repeats())
+    transcript.tasks = rollout.turns.without(rollout.repeats())
     yield transcript
 
 
@@ -53,7 +55,7 @@ class _Rollout:
         self._first_own_ordinal = 0
         self._scope = ""  # the turn's id, or else the first ancestor's, which a fork keeps
         self._model: str | None = None
-        self._last: Response | None = None
+        self._last: ModelResponse | None = None
         self._is_open = False  # whether the model's next item belongs to the last response
         self._has_prompt_events = False
         self._has_usage_records = False
@@ -63,7 +65,7 @@ class _Rollout:
         self._uses: dict[str, ToolUse] = {}
         self._script: ToolUse | None = None
         self._scripted: list[ToolUse] = []
-        self._replayed: list[Response] = []
+        self._replayed: list[ModelResponse] = []
 
     def add(self, record: Json) -> None:
         if record.get("ordinal", self._first_own_ordinal) < self._first_own_ordinal:
@@ -92,7 +94,7 @@ class _Rollout:
             case _:
                 self._skipped[UNKNOWN] += 1
 
-    def repeats(self) -> list[Response]:
+    def repeats(self) -> list[ModelResponse]:
         """Returns the responses that hold nothing but what an earlier file held."""
         repeats = [each for each in self._replayed if not each.usage and not each.uses]
         if repeats:
@@ -114,8 +116,8 @@ class _Rollout:
             text = text_in(item["content"])
             response = self._response()
             response.said += f"\n{text}" if response.said else text
-            self._earlier_answer = self.turns.question().answer
-            self.turns.question().answer = text
+            self._earlier_answer = self.turns.task().answer
+            self.turns.task().answer = text
         elif kind in ("message", "agent_message"):  # the latter comes from another agent
             text = text_in(item["content"])
             self.turns.told.append(text)
@@ -153,7 +155,7 @@ class _Rollout:
                 "type": "item_completed",
                 "item": {"type": "AgentMessage", "content": content},
             }:
-                self.turns.question().answer = text_in(content)
+                self.turns.task().answer = text_in(content)
             case {"type": "mcp_tool_call_end", "result": result}:
                 ending = {"result": result.get("Ok"), "error": {"message": result.get("Err")}}
                 self._add_result({"id": event["call_id"], **event["invocation"], **ending})
@@ -165,11 +167,11 @@ class _Rollout:
                 self.turns.starts_anew = True
                 self._is_open = False
             case {"type": "turn_aborted"}:
-                self.turns.question().answer = None
+                self.turns.task().answer = None
                 self._script = None
                 self._is_open = False
 
-    def _response(self) -> Response:
+    def _response(self) -> ModelResponse:
         """Returns the response to which the model's next item belongs."""
         if not self._last or not self._is_open:
             self._last = self.turns.respond(self._model)
@@ -177,8 +179,8 @@ class _Rollout:
             self._is_counted = False
         return self._last
 
-    def _add_use(self, response: Response, use: ToolUse, call_id: str | None) -> None:
-        self.turns.question().answer = None
+    def _add_use(self, response: ModelResponse, use: ToolUse, call_id: str | None) -> None:
+        self.turns.task().answer = None
         if call_id:
             self._uses[call_id] = use
         if call_id and self._is_in_earlier_file(call_id):
@@ -225,10 +227,10 @@ class _Rollout:
 
     def _add_usage(self, counts: Json, name: str) -> None:
         usage = Usage(
-            input_tokens=int(counts["input_tokens"]),
-            cache_read_tokens=int(counts.get("cached_input_tokens", 0)),
-            cache_write_tokens=int(counts.get("cache_write_input_tokens", 0)),
-            output_tokens=int(counts["output_tokens"]),
+            input=int(counts["input_tokens"]),
+            cached=int(counts.get("cached_input_tokens", 0)),
+            cache_write=int(counts.get("cache_write_input_tokens", 0)),
+            output=int(counts["output_tokens"]),
         )
         if self._last and not self._is_counted and not self.turns.told:
             response = self._last
@@ -248,9 +250,9 @@ class _Rollout:
         self.turns.told = [text_in(item.get("content")) for item in kept]
         self.turns.starts_anew = True
         self._is_open = False
-        question = self.turns.questions[-1] if self.turns.questions else None
-        if question and question.answer and summary.endswith(question.answer):
-            question.answer = self._earlier_answer  # the model's last words were the summary
+        task = self.turns.tasks[-1] if self.turns.tasks else None
+        if task and task.answer and summary.endswith(task.answer):
+            task.answer = self._earlier_answer  # the model's last words were the summary
 
     def _is_first_here(self, name: str) -> bool:
         """Notes an id, and returns whether it is new to this file."""

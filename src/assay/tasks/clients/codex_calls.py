@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from assay.base.schema import Json
 from assay.replies.reply import Call, Reply
-from assay.tasks.transcript import ToolUse
+from assay.tasks.task import ToolUse
 from assay.tasks.turns import string, text_in
 
 # Names have been server__OAI_CODEX_MCP__tool, server__tool and mcp__server__tool.

@@ -11,8 +11,10 @@ from pathlib import Path
 
 from assay.base.json_lines import REPEATED, UNKNOWN, counting_broken, records
 from assay.base.schema import Json
+from assay.measure.receipts.format import Usage
 from assay.tasks.clients.gemini_calls import MASKED, name_servers, use_of
-from assay.tasks.transcript import Response, ToolUse, Transcript, Usage
+from assay.tasks.task import ModelResponse, ToolUse
+from assay.tasks.transcript import Transcript
 from assay.tasks.turns import Turns, string, text_in
 
 INJECTED = ("<session_context>", "<hook_context>", "<state_snapshot>", "System: ")
@@ -37,11 +39,11 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
     for record in records(path, transcript.skipped):
         with counting_broken(transcript.skipped):
             session.add(record)
-    name_servers([use for question in session.turns.questions for use in question.uses])
-    for question in session.turns.questions:
-        last = question.responses[-1]
+    name_servers([use for task in session.turns.tasks for use in task.uses])
+    for task in session.turns.tasks:
+        last = task.responses[-1]
         if last.said and not last.uses:
-            question.answer = last.said
+            task.answer = last.said
     # A session that is resumed from the older format is copied into a new file.
     responses = {f"gemini {name}": response for name, response in session.responses.items()}
     repeats = [response for name, response in responses.items() if name in seen]
@@ -49,7 +51,7 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
     if repeats:
         transcript.skipped[REPEATED] += len(repeats)
     transcript.is_subagent = session.is_subagent
-    transcript.questions = session.turns.without(repeats)
+    transcript.tasks = session.turns.without(repeats)
     yield transcript
     if FOLDER_NAME.fullmatch(session.id) and not session.is_subagent:
         folder = path.resolve().with_name(session.id)
@@ -61,7 +63,7 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
 class _Session:
     def __init__(self, path: Path, skipped: Counter[str]) -> None:
         self.turns = Turns()
-        self.responses: dict[str, Response] = {}
+        self.responses: dict[str, ModelResponse] = {}
         self.id = ""
         self.is_subagent = False
         self._path = path
@@ -165,8 +167,8 @@ def _is_prompt(message: Json, text: str) -> bool:
 
 def _usage(tokens: Json) -> Usage:
     return Usage(
-        input_tokens=int(tokens["input"]) + int(tokens.get("tool") or 0),
-        cache_read_tokens=int(tokens.get("cached") or 0),
-        cache_write_tokens=0,
-        output_tokens=int(tokens["output"]) + int(tokens.get("thoughts") or 0),
+        input=int(tokens["input"]) + int(tokens.get("tool") or 0),
+        cached=int(tokens.get("cached") or 0),
+        cache_write=0,
+        output=int(tokens["output"]) + int(tokens.get("thoughts") or 0),
     )

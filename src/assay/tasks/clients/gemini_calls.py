@@ -8,7 +8,7 @@ from pathlib import Path
 from assay.base.json_lines import MAX_LINE_BYTES
 from assay.base.schema import Json
 from assay.replies.reply import Call, Reply, compact
-from assay.tasks.transcript import ToolUse
+from assay.tasks.task import ToolUse
 from assay.tasks.turns import string, text_in
 
 PREFIX = "mcp_"

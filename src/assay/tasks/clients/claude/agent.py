@@ -1,15 +1,16 @@
 """Gathers the records of one agent into questions and responses."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from assay.base.json_lines import REPEATED, UNKNOWN
 from assay.base.schema import Json
 from assay.measure.clients.claude import spelt
+from assay.measure.receipts.format import Usage
 from assay.replies.reply import Call
 from assay.tasks.clients.claude.results import add_result, text_in
-from assay.tasks.transcript import Question, Response, ToolUse, Transcript, Usage
+from assay.tasks.task import ModelResponse, Task, ToolUse
+from assay.tasks.transcript import Transcript
 
 # Records that hold nothing of the conversation which the others lack.
 BOOKKEEPING = """
@@ -29,18 +30,18 @@ SLASH_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
 NOT_TYPED = ("isMeta", "isCompactSummary", "isSynthetic")
 
 
-class Agent:
+class AgentLog:
     """Gathers one agent's records into its transcript."""
 
     def __init__(self, transcript: Transcript, session: Path) -> None:
         self.transcript = transcript
         self._session = session
-        self._responses: dict[object, Response] = {}
+        self._responses: dict[object, ModelResponse] = {}
         self._uses: dict[str, ToolUse] = {}
         self._tool_names: dict[tuple[str | None, str], str] = {}
-        self._latest: Response | None = None
+        self._latest: ModelResponse | None = None
         # Records form a tree. For each, this holds the last response on the way to it.
-        self._last_before: dict[str, Response | None] = {}
+        self._last_before: dict[str, ModelResponse | None] = {}
         # What the next response will follow.
         self._prompt: str | None = ""
         self._told: list[str] = []
@@ -92,7 +93,7 @@ class Agent:
             if tool := self._tool_names.get((use.server, use.call.tool)):
                 use.call = Call(tool, use.call.args)
 
-    def _take_response(self, record: Json, is_rewound: bool) -> Response:
+    def _take_response(self, record: Json, is_rewound: bool) -> ModelResponse:
         """Takes in one of the lines of a response, of which there is one for each block."""
         message = record["message"]
         content = message["content"]
@@ -107,7 +108,7 @@ class Agent:
             self._responses[key] = self._begin_response(is_rewound)
         response = self._responses[key]
         response.model = str(message["model"]) if message.get("model") else response.model
-        if usage and (not response.usage or usage.output_tokens >= response.usage.output_tokens):
+        if usage and (not response.usage or usage.output >= response.usage.output):
             response.usage = usage
         if said and said != response.said:
             response.said = f"{response.said}\n{said}" if response.said else said
@@ -116,15 +117,17 @@ class Agent:
                 self._uses[use_id] = use
                 response.uses.append(use)
         if response is self._latest:
-            self.transcript.questions[-1].answer = None if response.uses else response.said or None
+            self.transcript.tasks[-1].answer = None if response.uses else response.said or None
         return response
 
-    def _begin_response(self, is_rewound: bool) -> Response:
+    def _begin_response(self, is_rewound: bool) -> ModelResponse:
         # A prompt that no response follows, such as /clear, is no question.
         if self._prompt is not None:
-            self.transcript.questions.append(Question(self._prompt))
-        response = Response(told="\n".join(self._told), starts_anew=self._starts_anew or is_rewound)
-        self.transcript.questions[-1].responses.append(response)
+            self.transcript.tasks.append(Task(self._prompt))
+        response = ModelResponse(
+            told="\n".join(self._told), starts_anew=self._starts_anew or is_rewound
+        )
+        self.transcript.tasks[-1].responses.append(response)
         self._latest = response
         self._prompt = None
         self._told = []
@@ -158,12 +161,12 @@ class Agent:
         if self._prompt is None:
             self._prompt = ""
             # A stream's responses hold placeholders for their output. Only this total is true.
-            responses = self.transcript.questions[-1].responses
+            responses = self.transcript.tasks[-1].responses
             last = responses[-1]
             if last.usage and record.get("usage"):
-                others = sum(each.usage.output_tokens for each in responses[:-1] if each.usage)
-                rest = _usage(record["usage"]).output_tokens - others
-                last.usage = replace(last.usage, output_tokens=max(rest, last.usage.output_tokens))
+                others = sum(each.usage.output for each in responses[:-1] if each.usage)
+                rest = _usage(record["usage"]).output - others
+                last.usage = last.usage.model_copy(update={"output": max(rest, last.usage.output)})
 
 
 def _blocks(content: str | list[Json], kind: str) -> list[Json]:
@@ -191,7 +194,12 @@ def _usage(counts: Json) -> Usage:
     cache_write = int(counts.get("cache_creation_input_tokens") or 0)
     fresh = int(counts.get("input_tokens") or 0)
     output = int(counts.get("output_tokens") or 0)
-    return Usage(fresh + cache_read + cache_write, cache_read, cache_write, output)
+    return Usage(
+        input=fresh + cache_read + cache_write,
+        cached=cache_read,
+        cache_write=cache_write,
+        output=output,
+    )
 
 
 def _typed_in(text: str) -> str:

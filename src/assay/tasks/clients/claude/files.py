@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from assay.base.json_lines import counting_broken, records
 from assay.base.schema import Json
-from assay.tasks.clients.claude.agent import Agent
+from assay.tasks.clients.claude.agent import AgentLog
 from assay.tasks.clients.claude.results import within
 from assay.tasks.transcript import Transcript
 
@@ -48,19 +48,21 @@ def _session_folder(path: Path) -> Path:
 
 def _read_file(path: Path, session: Path, seen: set[str], has_subagents: bool) -> list[Transcript]:
     skipped: Counter[str] = Counter()
-    agents: dict[str, Agent] = {}
+    agents: dict[str, AgentLog] = {}
     bill = None
     for record in records(path, skipped):
         with counting_broken(skipped):
             name = _agent_of(record)
             if name not in agents:
-                agents[name] = Agent(Transcript(path, "claude", is_subagent=name != MAIN), session)
+                agents[name] = AgentLog(
+                    Transcript(path, "claude", is_subagent=name != MAIN), session
+                )
             if reason := agents[name].take(record, seen):
                 skipped[reason] += 1
                 continue
             match record:
                 case {"total_cost_usd": dollars} | {"totalCostUSD": dollars}:
-                    bill = Bill(float(dollars), _billed_input(record.get("modelUsage")))
+                    bill = StatedBill(float(dollars), _billed_input(record.get("modelUsage")))
                 case {
                     "message": {"content": [{"tool_use_id": str(caller)}]},
                     "tool_use_result": {"content": _, "usage": _} as report,
@@ -69,7 +71,7 @@ def _read_file(path: Path, session: Path, seen: set[str], has_subagents: bool) -
 
     for agent in agents.values():
         agent.restore_tool_names()
-    transcripts = [agent.transcript for agent in agents.values() if agent.transcript.questions]
+    transcripts = [agent.transcript for agent in agents.values() if agent.transcript.tasks]
     transcripts = transcripts or [Transcript(path, "claude")]
     transcripts[0].skipped = skipped
     if bill and not has_subagents and bill.is_for(transcripts):
@@ -77,7 +79,7 @@ def _read_file(path: Path, session: Path, seen: set[str], has_subagents: bool) -
     return transcripts
 
 
-class Bill(NamedTuple):
+class StatedBill(NamedTuple):
     """The client's running total, which goes on through resumes, forks and sub-agents."""
 
     dollars: float
@@ -85,7 +87,7 @@ class Bill(NamedTuple):
 
     def is_for(self, transcripts: list[Transcript]) -> bool:
         usages = [response.usage for each in transcripts for response in each.responses]
-        read = sum(usage.input_tokens for usage in usages if usage)
+        read = sum(usage.input for usage in usages if usage)
         return self.input_tokens is None or abs(self.input_tokens - read) <= BILL_MARGIN * read
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from assay.base.json_lines import MAX_LINE_BYTES
 from assay.base.schema import Json
 from assay.replies.reply import Reply
-from assay.tasks.transcript import ToolUse
+from assay.tasks.task import ToolUse
 
 # The two notices that stand in for a long result. The path may hold spaces.
 SAVED = re.compile(
