@@ -54,6 +54,8 @@ class Excluded(Schema):
 
 
 class Comparison(Outcome, Names):
+    is_total = False
+
     alpha: float
     """5%, shared among the candidates of one baseline."""
     pairs_run: int
@@ -100,6 +102,17 @@ class Comparison(Outcome, Names):
     @property
     def correct(self) -> tuple[int, int]:
         return self.baseline_arm.correct, self.candidate_arm.correct
+
+    @property
+    def trials(self) -> int:
+        return self.pairs_run
+
+    @property
+    def confidence(self) -> float:
+        return 1 - self.alpha
+
+    def ratio_of(self, metric: str) -> float | None:
+        return self.ratio if metric == self.metric else self.secondary.get(metric)
 
     @property
     def is_sound(self) -> bool:

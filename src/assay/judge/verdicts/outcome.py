@@ -1,6 +1,7 @@
 """What the verdicts on a case and on a suite both hold. A case is a suite of one."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from assay.base.schema import Schema
 from assay.judge.changes.record import Changes
@@ -10,6 +11,9 @@ from assay.judge.verdicts.task import TaskCost
 
 
 class Outcome(Schema):
+    is_total: ClassVar[bool]
+    """Whether `ratio` is that of the cost per correct answer, failures included."""
+
     study: str
     driver: str
     baseline: str
@@ -59,6 +63,23 @@ class Outcome(Schema):
     @abstractmethod
     def correct(self) -> tuple[int, int]:
         """The baseline's right answers, and the candidate's."""
+
+    @property
+    @abstractmethod
+    def trials(self) -> int:
+        """The trials of each arm that `correct` is out of."""
+
+    @property
+    def is_all_correct(self) -> bool:
+        return self.correct == (self.trials, self.trials)
+
+    @property
+    @abstractmethod
+    def confidence(self) -> float:
+        """The level of the interval from `low` to `high`."""
+
+    def ratio_of(self, metric: str) -> float | None:
+        return self.ratio if metric == self.metric else None
 
     @property
     @abstractmethod

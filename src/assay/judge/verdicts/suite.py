@@ -46,6 +46,8 @@ class TasksLikeThese(Schema):
 
 
 class Suite(Outcome):
+    is_total = True
+
     cases: int
     """The number of cases in the total."""
     claim: Literal["typical", "total"]
@@ -69,8 +71,12 @@ class Suite(Outcome):
     rule: Rule
 
     @property
-    def is_all_correct(self) -> bool:
-        return self.baseline_correct == self.candidate_correct == self.pairs
+    def trials(self) -> int:
+        return self.pairs
+
+    @property
+    def confidence(self) -> float:
+        return 1 - self.rule.alpha
 
     @property
     def case_count(self) -> int:

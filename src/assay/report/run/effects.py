@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from assay.base.words import span
 from assay.cost.task_cost import CLIPPED, UNDELIVERED
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.suite import Suite
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.task import TaskCost
 from assay.report.numbers import change, label, listed, plural
 from assay.report.run.changes import worded
@@ -36,42 +37,42 @@ class Effect:
 
     @property
     def span(self) -> str:
-        return " to ".join(dict.fromkeys(map(change, (self.ratios[0], self.worst))))
+        return span(self.ratios)
 
     def __str__(self) -> str:
         return f"{label(self.metric)} {self.span}"
 
 
-def deciding(row: Comparison | Suite) -> Effect | None:
+def deciding(row: Outcome) -> Effect | None:
     """Returns the figure that the verdict is about."""
     if row.decided_by == TASK_COST != row.metric:
         return _projected(row)
     return _measured(row, row.metric)
 
 
-def replies(row: Comparison | Suite) -> Effect | None:
+def replies(row: Outcome) -> Effect | None:
     return _measured(row, "reply_tokens")
 
 
-def whole_task(row: Comparison | Suite) -> Effect | None:
+def whole_task(row: Outcome) -> Effect | None:
     if row.metric in WHOLE_TASK:
         return _measured(row, row.metric)
     measured = (_measured(row, metric) for metric in WHOLE_TASK)
     return next(filter(None, measured), None) or _projected(row)
 
 
-def in_brief(row: Comparison | Suite) -> str:
+def in_brief(row: Outcome) -> str:
     """Gives the figures behind a verdict on cost, and the reason for any other."""
     found = filter(None, (deciding(row), whole_task(row)))
     figures = ", ".join(dict.fromkeys(map(str, found)))
     if row.verdict not in ON_COST or not figures:
         return worded(row.reason, row.kept)
-    if isinstance(row, Suite) and not row.is_all_correct:
+    if row.is_total and not row.is_all_correct:
         return worded(f"{figures} per correct answer", row.kept)
     return figures
 
 
-def left_out(row: Comparison | Suite) -> Iterator[str]:
+def left_out(row: Outcome) -> Iterator[str]:
     """Names the clients whose projected cost the figure for the whole task lacks."""
     task = whole_task(row)
     silent = [
@@ -99,14 +100,13 @@ def why_they_differ(comparison: Comparison) -> str:
     return "the prompt, or the reply's other copy"
 
 
-def _measured(row: Comparison | Suite, metric: str) -> Effect | None:
-    if metric == row.metric:
-        return Effect(metric, [row.ratio], row.low, row.high) if row.ratio else None
-    ratio = row.secondary.get(metric) if isinstance(row, Comparison) else None
-    return Effect(metric, [ratio]) if ratio else None
+def _measured(row: Outcome, metric: str) -> Effect | None:
+    ratio = row.ratio_of(metric)
+    interval = (row.low, row.high) if metric == row.metric else ()
+    return Effect(metric, [ratio], *interval) if ratio else None
 
 
-def _projected(row: Comparison | Suite) -> Effect | None:
+def _projected(row: Outcome) -> Effect | None:
     costs = [cost for cost in row.task.values() if _speaks(cost)]
     ratios = sorted(cost.ratio for cost in costs if cost.ratio)
     if not ratios:

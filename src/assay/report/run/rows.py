@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from assay.judge.verdicts.comparison import Comparison
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.rule import Verdict
-from assay.judge.verdicts.suite import Suite
 from assay.report.run import effects, sentences
 from assay.report.run.changes import change_notes, worded
 from assay.report.run.decision import Candidate
@@ -46,7 +46,7 @@ def case_row(case: Comparison) -> Row:
         verdict = sentences.failures(case) or verdict
     elif sentences.is_only_typical(case):
         verdict = "typically cheaper"
-    right = _right(case.baseline_arm.correct, case.candidate_arm.correct, case.pairs_run)
+    right = _right(case)
     if ungraded := case.candidate_arm.ungraded:
         right = f"{ungraded:,} of {case.pairs_run:,} ungraded"
     why = "" if case.verdict == "less_correct" else effects.why_they_differ(case)
@@ -60,7 +60,7 @@ def case_row(case: Comparison) -> Row:
 
 def _total_row(report: SuiteReport) -> Row:
     suite = report.suite
-    right = _right(suite.baseline_correct, suite.candidate_correct, suite.pairs)
+    right = _right(suite)
     cells = (f"all {suite.cases:,}, in total", _verdict(suite), right, *_changes(suite), "")
     return Row(None, suite.verdict, cells, _plotted(suite), list(_on_the_total(report)))
 
@@ -76,26 +76,27 @@ def _on_the_total(report: SuiteReport) -> Iterator[str]:
     if report.is_folded:
         yield from report.worst_cases()
     if suite.verdict != "less_correct":
-        yield from (*_reason(suite), *report.evidence(), *effects.left_out(suite))
+        yield from (*_reason(suite), *sentences.evidence(suite), *effects.left_out(suite))
     yield from (*report.details(), *report.digest())
 
 
-def _verdict(row: Comparison | Suite) -> str:
+def _verdict(row: Outcome) -> str:
     return worded(row.verdict.replace("_", " "), row.kept)
 
 
-def _right(before: int, after: int, trials: int) -> str:
+def _right(row: Outcome) -> str:
+    (before, after), trials = row.correct, row.trials
     right = f"{after:,} of {trials:,}" if trials else "none ran"
     return right if before == trials else f"{right} (was {before:,})"
 
 
-def _plotted(row: Comparison | Suite) -> Effect | None:
+def _plotted(row: Outcome) -> Effect | None:
     if row.verdict == "less_correct":
         return None
     return effects.whole_task(row) if row.task_first else effects.deciding(row)
 
 
-def _changes(row: Comparison | Suite) -> tuple[str, str]:
+def _changes(row: Outcome) -> tuple[str, str]:
     if row.verdict == "less_correct":
         return "", ""  # a wrong answer is cheap, which is no saving
     replies = effects.replies(row)
@@ -103,7 +104,7 @@ def _changes(row: Comparison | Suite) -> tuple[str, str]:
     return replies.span if replies else "", task.span if task else ""
 
 
-def _reason(row: Comparison | Suite) -> Iterator[str]:
+def _reason(row: Outcome) -> Iterator[str]:
     """Yields what the verdict rests on, where no cell shows it."""
     if row.verdict == "inconclusive" and not row.stopped:
         yield worded(sentences.full_sentence(row.reason), row.kept)
@@ -115,7 +116,7 @@ def _reason(row: Comparison | Suite) -> Iterator[str]:
         yield f"The verdict goes by {effect}."
 
 
-def _despite_a_rise(row: Comparison | Suite) -> Iterator[str]:
+def _despite_a_rise(row: Outcome) -> Iterator[str]:
     """Explains `cheaper` beside a whole task that costs some client a little more."""
     task = effects.whole_task(row)
     by_replies = row.task_first and row.decided_by == "reply_tokens"

@@ -1,10 +1,11 @@
-"""Verdicts as sentences."""
+"""Verdicts as sentences, each written once for a case and a suite, and the notes on a case."""
 
 import math
 from collections.abc import Iterator
 
 from assay.cost.submitted import Submitted
 from assay.judge.verdicts.comparison import Comparison
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs_needed import PairsNeeded
 from assay.judge.verdicts.total import BLOW_UP
 from assay.report.numbers import (
@@ -26,77 +27,73 @@ FEW_DAMAGED = 3
 RELATIONS = {
     "less_correct": "is less correct than",
     "more_correct": "is more correct than",
-    "same": "costs the same as",
-    "cheaper": "is cheaper than",
-    "costlier": "is costlier than",
-    "inconclusive": "is inconclusive against",
+    "same": "costs the same{in_total} as",
+    "cheaper": "is {typically}cheaper{in_total} than",
+    "costlier": "is costlier{in_total} than",
+    "inconclusive": "is inconclusive{in_total} against",
 }
 
 
-def title(names: Names) -> str:
-    return f"{names.study}/{names.case} ({names.driver})"
+def title(names: Names | Outcome) -> str:
+    case = f"/{names.case}" if isinstance(names, Names) else ""
+    return f"{names.study}{case} ({names.driver})"
 
 
-def sentence(comparison: Comparison) -> str:
-    return f"{title(comparison)}: {claim(comparison)}: {grounds(comparison)}."
+def sentence(outcome: Outcome) -> str:
+    return f"{title(outcome)}: {claim(outcome)}: {grounds(outcome)}."
 
 
-def claim(comparison: Comparison) -> str:
-    relation = RELATIONS[comparison.verdict]
-    if is_only_typical(comparison):
-        relation = "is typically cheaper than"
-    elif _noisy_saving(comparison):
-        relation = "is cheaper in total than"
-    return f"{comparison.candidate} {worded(relation, comparison.kept)} {comparison.baseline}"
+def claim(outcome: Outcome) -> str:
+    typical = is_only_typical(outcome)
+    in_total = outcome.is_total or (_noisy_saving(outcome) and not typical)
+    relation = RELATIONS[outcome.verdict].format(
+        typically="typically " if typical else "", in_total=" in total" if in_total else ""
+    )
+    said = f"{outcome.candidate} {worded(relation, outcome.kept)} {outcome.baseline}"
+    tasks = "this task" if outcome.case_count == 1 else f"these {outcome.case_count:,} tasks"
+    return f"{said} on {tasks}" if outcome.is_total else said
 
 
-def is_only_typical(comparison: Comparison) -> bool:
+def is_only_typical(outcome: Outcome) -> bool:
     """A ratio of noisy pairs speaks for the usual trial, and a rare blow-up could undo it."""
-    return _noisy_saving(comparison) and comparison.in_total != "cheaper"
+    in_doubt = isinstance(outcome, Comparison) and outcome.in_total != "cheaper"
+    return in_doubt and _noisy_saving(outcome)
 
 
-def _noisy_saving(comparison: Comparison) -> bool:
-    return comparison.verdict == "cheaper" and not comparison.repeats
+def _noisy_saving(outcome: Outcome) -> bool:
+    return outcome.verdict == "cheaper" and not outcome.repeats
 
 
-def _claims_total(comparison: Comparison) -> bool:
-    return bool(comparison.rule and comparison.rule.claims_total)
+def _claims_total(outcome: Outcome) -> bool:
+    return bool(outcome.rule and outcome.rule.claims_total)
 
 
-def grounds(comparison: Comparison) -> str:
+def grounds(outcome: Outcome) -> str:
     """Gives the effect, and beside it what a change in one metric can hide."""
-    parts = []
-    if comparison.verdict not in ON_COST:
-        parts.append(comparison.reason)
-    if comparison.ratio is not None:
-        parts.append(f"{comparison.metric} {change(comparison.ratio)} ({_support(comparison)})")
-        if reading := task.reading(comparison):
-            parts[-1] += f", {'but' if task.goes_against_primary(comparison) else 'and'} {reading}"
-    elif comparison.repeats and parts:
-        parts[-1] += f" ({interval(comparison)})"
-    parts += _in_total(comparison)
-    before = comparison.baseline_arm.medians
-    after = comparison.candidate_arm.medians
-    for metric in ("calls", "catalog_tokens"):
-        if metric in before and metric in after and before[metric] != after[metric]:
-            parts.append(f"{label(metric)} {number(before[metric])} to {number(after[metric])}")
-    parts += _possible_loss(comparison)
-    if comparison.repeats and all(arm.correct for _, arm in comparison.both_arms):
-        parts.append("all answers correct")
-    if comparison.repeats and not comparison.repeat_spread:
+    parts = [] if outcome.verdict in ON_COST else [outcome.reason]
+    if outcome.ratio is not None:
+        parts.append(_effect(outcome, outcome.metric))
+    if not isinstance(outcome, Comparison):
+        parts += [*task.of_total(outcome), *_accuracy(outcome)]
+        return worded("; ".join(parts), outcome.kept)
+    if outcome.ratio is not None and (reading := task.reading(outcome)):
+        parts[-1] += f", {'but' if task.goes_against_primary(outcome) else 'and'} {reading}"
+    elif outcome.ratio is None and outcome.repeats and parts:
+        parts[-1] += f" ({interval(outcome)})"
+    parts += [*_in_total(outcome), *_moved(outcome), *_accuracy(outcome)]
+    if outcome.repeats and not outcome.repeat_spread:
         parts.append("exact if the server is deterministic")
-    return worded("; ".join(parts), comparison.kept)
+    return worded("; ".join(parts), outcome.kept)
 
 
-def evidence(comparison: Comparison) -> Iterator[str]:
+def evidence(outcome: Outcome) -> Iterator[str]:
     """Yields what a row of figures leaves unsaid about how sure they are."""
-    if comparison.ratio is None or comparison.repeats == "repeatable":
+    if outcome.ratio is None or outcome.repeats == "repeatable":
         return
-    effect = f"{label(comparison.metric)} {change(comparison.ratio)} ({_support(comparison)})"
-    parts = [effect, *_in_total(comparison)]
-    if not _too_few_pairs(comparison):
-        parts += _possible_loss(comparison)
-    yield worded(full_sentence("; ".join(parts)), comparison.kept)
+    parts = [_effect(outcome, label(outcome.metric)), *_in_total(outcome)]
+    if not _too_few_pairs(outcome):
+        parts += _accuracy(outcome)
+    yield worded(full_sentence("; ".join(parts)), outcome.kept)
 
 
 def full_sentence(clause: str) -> str:
@@ -113,68 +110,89 @@ def failures(comparison: Comparison) -> str | None:
     return f"always {how}" if failed == arm.trials > 1 else f"{how} in {failed} of {arm.trials}"
 
 
-def _in_total(comparison: Comparison) -> Iterator[str]:
-    matters = _noisy_saving(comparison) or (_claims_total(comparison) and not comparison.repeats)
-    if matters and comparison.total_ratio:
-        total = f"{change(comparison.total_ratio)} in total"
-        if comparison.total_low and comparison.total_high:
-            total += f" ({change(comparison.total_low)} to {change(comparison.total_high)})"
-        if comparison.in_total == "inconclusive" and _noisy_saving(comparison):
+def _effect(outcome: Outcome, metric: str) -> str:
+    support = [interval(outcome)]
+    if isinstance(outcome, Comparison) and outcome.excluded:
+        support.insert(bool(outcome.repeats), f"{len(outcome.excluded)} excluded")
+    if not outcome.repeats:
+        support.insert(0, plural(outcome.pairs, "pair"))
+    unit = " per correct answer" if outcome.is_total else ""
+    return f"{metric} {change(outcome.ratio or 1)}{unit} ({', '.join(support)})"
+
+
+def _in_total(case: Outcome) -> Iterator[str]:
+    """Sets a case's total beside its typical pair."""
+    matters = _noisy_saving(case) or (_claims_total(case) and not case.repeats)
+    if matters and isinstance(case, Comparison) and case.total_ratio:
+        total = f"{change(case.total_ratio)} in total"
+        if case.total_low and case.total_high:
+            total += f" ({change(case.total_low)} to {change(case.total_high)})"
+        if case.in_total == "inconclusive" and _noisy_saving(case):
             total += ", where a saving is not yet shown"
         yield total
 
 
-def _blow_ups(comparison: Comparison, share: float) -> str:
-    seen = f"{comparison.blow_ups:,} of {plural(comparison.pairs_run, 'trial')}"
-    possible = f"up to {math.ceil(100 * share)}% still may"
-    return f"{seen} cost over {BLOW_UP} times the baseline's mean; {possible}."
+def _moved(case: Comparison) -> Iterator[str]:
+    before, after = case.baseline_arm.medians, case.candidate_arm.medians
+    for metric in ("calls", "catalog_tokens"):
+        if metric in before and metric in after and before[metric] != after[metric]:
+            yield f"{label(metric)} {number(before[metric])} to {number(after[metric])}"
 
 
-def _support(comparison: Comparison) -> str:
-    excluded = [f"{len(comparison.excluded)} excluded"] if comparison.excluded else []
-    if comparison.repeats:
-        return ", ".join([interval(comparison), *excluded])
-    return ", ".join([plural(comparison.pairs, "pair"), *excluded, interval(comparison)])
+def blow_ups(outcome: Outcome, share: float) -> str:
+    seen = f"{outcome.blow_ups:,} of {plural(outcome.trials, 'trial')}"
+    percent = math.ceil(100 * share) if share >= 0.01 else math.ceil(1000 * share) / 10
+    return f"{seen} cost over {BLOW_UP} times the baseline's mean; up to {percent:g}% still may."
 
 
-def _possible_loss(comparison: Comparison) -> Iterator[str]:
-    share = comparison.accuracy_loss_high or 0
-    if share <= 0 or comparison.verdict == "less_correct":
+def _accuracy(outcome: Outcome) -> Iterator[str]:
+    share = 0 if outcome.verdict == "less_correct" else outcome.accuracy_loss_high or 0
+    before, after = outcome.correct
+    counts = f"correct answers {before:,} to {after:,} of {outcome.trials:,}"
+    if not outcome.trials:
         return
-    loss = more_failures(share)
-    before = comparison.baseline_arm.correct
-    after = comparison.candidate_arm.correct
-    run = comparison.pairs_run
-    if not before == after == run:
-        yield f"correct answers {before} to {after} of {run}, and {loss} are not ruled out"
-    elif _too_few_pairs(comparison):  # there is no claim yet to qualify
-        yield "all answers correct"
-    else:
-        yield f"all answers correct, though this many pairs cannot rule out {loss}"
+    if outcome.is_all_correct:
+        if share > 0 and not _too_few_pairs(outcome):  # else there is no claim yet to qualify
+            loss = more_failures(share)
+            yield f"all answers correct, though this many pairs cannot rule out {loss}"
+        else:
+            yield "all answers correct"
+    elif share > 0:
+        yield f"{counts}, and {more_failures(share)} are not ruled out"
+    elif outcome.is_total:  # its ratio depends on them
+        yield counts
 
 
-def _too_few_pairs(comparison: Comparison) -> bool:
+def _too_few_pairs(outcome: Outcome) -> bool:
     """Tells whether a verdict on cost was out of reach, whatever the pairs showed."""
-    return comparison.verdict == "inconclusive" and comparison.pairs_run < comparison.fewest_pairs
+    too_few = isinstance(outcome, Comparison) and outcome.trials < outcome.fewest_pairs
+    return too_few and outcome.verdict == "inconclusive"
 
 
-def interval(comparison: Comparison) -> str:
-    if comparison.repeats == "unrepeated":
-        return f"{plural(comparison.pairs_run, 'pair')}, unrepeated"
-    if comparison.repeats:
-        repeats = plural(comparison.pairs_run, "repeat")
-        if not comparison.repeat_spread:
-            return f"identical in {repeats}"
-        return f"{repeats} agree within {math.ceil(1000 * comparison.repeat_spread - 1e-9) / 10:g}%"
-    if comparison.low is None or comparison.high is None:
-        if 1 < len(comparison.pair_ratios) < FEWEST_PAIRS:
-            each = dict.fromkeys(map(change, comparison.pair_ratios.values()))
+def interval(outcome: Outcome) -> str:
+    if outcome.repeats:
+        return _agreement(outcome)
+    if outcome.low is None or outcome.high is None:
+        if isinstance(outcome, Comparison) and 1 < len(outcome.pair_ratios) < FEWEST_PAIRS:
+            each = dict.fromkeys(map(change, outcome.pair_ratios.values()))
             return f"{' and '.join(each)}, no interval yet"
         return "no interval yet"
-    if comparison.low == comparison.high:
+    if outcome.low == outcome.high:
         return "all alike"
-    level = f"{100 * (1 - comparison.alpha):.3g}%"
-    return f"{level} interval {change(comparison.low)} to {change(comparison.high)}"
+    level = f"{100 * outcome.confidence:.3g}%"
+    return f"{level} interval {change(outcome.low)} to {change(outcome.high)}"
+
+
+def _agreement(outcome: Outcome) -> str:
+    """Stands for the interval where trials repeat themselves."""
+    if isinstance(outcome, Comparison) and outcome.repeats == "repeatable":
+        repeats = plural(outcome.trials, "repeat")
+        if not outcome.repeat_spread:
+            return f"identical in {repeats}"
+        return f"{repeats} agree within {math.ceil(1000 * outcome.repeat_spread - 1e-9) / 10:g}%"
+    said = f"{plural(outcome.trials, 'pair')}, {outcome.repeats}"
+    low, high = (change(end or 1) for end in (outcome.low, outcome.high))
+    return said if low == high else f"{said}, {low} to {high}"
 
 
 def notes(comparison: Comparison) -> list[str]:
@@ -208,7 +226,7 @@ def _cautions(comparison: Comparison) -> Iterator[str]:
     if more_may_help and comparison.cohort and _too_few_pairs(comparison):
         yield _what_to_set(comparison)
     if _noisy_saving(comparison) and comparison.blow_up_share:
-        yield _blow_ups(comparison, comparison.blow_up_share)
+        yield blow_ups(comparison, comparison.blow_up_share)
     if other_way := [metric for metric in comparison.other_way if metric not in rises]:
         moves = (f"{label(name)} {change(comparison.secondary[name])}" for name in other_way)
         yield f"Moving the other way: {', '.join(moves)}."

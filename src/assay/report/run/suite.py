@@ -8,28 +8,18 @@ from itertools import islice
 
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.gate import unanswered, unchecked
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.suite import Suite, TasksLikeThese
-from assay.judge.verdicts.total import BLOW_UP
-from assay.report.numbers import change, label, listed, more_failures, plural, shorten
+from assay.report.numbers import change, listed, plural, shorten
 from assay.report.run import sentences
 from assay.report.run.changes import change_notes, worded
 from assay.report.run.effects import in_brief
-from assay.report.run.task import CAVEAT
 from assay.spec.cohort import Names
-from assay.spec.metrics import CLIENT_NAMES, TASK_COST
 
 FEW_CASES = 10  # a larger suite is folded: its cases get no sentences of their own
 FEW_OF_ALL = 1 / 3  # of the cases, up to which it is news that they carry half of the cost
 MAX_LINES = 3  # for a folded suite's worst cases, and then for its notes
 MAX_CHARACTERS = 195  # of such a line, so that it takes two on a screen
-RELATIONS = {
-    "less_correct": "is less correct than",
-    "more_correct": "is more correct than",
-    "same": "costs the same in total as",
-    "cheaper": "is cheaper in total than",
-    "costlier": "is costlier in total than",
-    "inconclusive": "is inconclusive in total against",
-}
 
 
 @dataclass(frozen=True)
@@ -45,28 +35,17 @@ class SuiteReport:
 
     @property
     def title(self) -> str:
-        return f"{self.suite.study} ({self.suite.driver})"
+        return sentences.title(self.suite)
 
     @property
     def is_folded(self) -> bool:
         return len(self.cases) > FEW_CASES
 
     def sentence(self) -> str:
-        grounds = worded("; ".join(_grounds(self.suite)), self.suite.kept)
-        return f"{self.title}: {self.claim()}: {grounds}."
+        return sentences.sentence(self.suite)
 
     def claim(self) -> str:
-        suite = self.suite
-        tasks = "this task" if suite.cases == 1 else f"these {suite.cases:,} tasks"
-        relation = worded(RELATIONS[suite.verdict], suite.kept)
-        return f"{suite.candidate} {relation} {suite.baseline} on {tasks}"
-
-    def evidence(self) -> Iterator[str]:
-        """Yields what a row of figures leaves unsaid about how sure they are."""
-        suite = self.suite
-        if suite.ratio is not None and suite.repeats != "repeatable":
-            parts = [_effect(suite, label(suite.metric)), *_accuracy(suite)]
-            yield worded(sentences.full_sentence("; ".join(parts)), suite.kept)
+        return sentences.claim(self.suite)
 
     def lines(self) -> list[str]:
         return [self.sentence(), *(f"  {line}" for line in self.details())]
@@ -95,10 +74,7 @@ class SuiteReport:
             few = plural(len(shares), "case")
             yield f"At least half of the cost is in {few}: {listed(shares)}."
         if suite.blow_up_share is not None and suite.verdict in ("cheaper", "same"):
-            yield (
-                f"{suite.blow_ups:,} of {plural(suite.pairs, 'trial')} cost over {BLOW_UP} times "
-                f"the baseline's mean. Up to {_percent(suite.blow_up_share)} may."
-            )
+            yield sentences.blow_ups(suite, suite.blow_up_share)
         left_out = [f"{case} ({why})" for case, why in suite.left_out.items()]
         if suite.pairs_left_out:
             extra = plural(suite.pairs_left_out, "pair")
@@ -164,51 +140,9 @@ def _tally(verdicts: Iterable[str]) -> str:
     return ", ".join(f"{count:,} {verdict.replace('_', ' ')}" for verdict, count in counts)
 
 
-def key_of(row: Suite | Names) -> tuple[str, str, str]:
+def key_of(row: Outcome | Names) -> tuple[str, str, str]:
     """Returns what a suite and its cases have in common."""
     return row.study, row.driver, row.candidate
-
-
-def _grounds(suite: Suite) -> Iterator[str]:
-    if suite.verdict not in sentences.ON_COST:
-        yield suite.reason
-    if suite.ratio is not None:
-        yield _effect(suite, suite.metric)
-    moves = [
-        f"{change(cost.ratio)} in {CLIENT_NAMES[client]}" + (" (clipped)" if cost.clipped else "")
-        for client, cost in suite.task.items()
-        if cost.ratio
-    ]
-    if moves:
-        decides = suite.decided_by == TASK_COST != suite.metric
-        yield f"task cost{', which decides,' if decides else ''} {', '.join(moves)} ({CAVEAT})"
-    yield from _accuracy(suite)
-
-
-def _effect(suite: Suite, metric: str) -> str:
-    support = f"{plural(suite.pairs, 'pair')}, {_bounds(suite)}"
-    return f"{metric} {change(suite.ratio or 1)} per correct answer ({support})"
-
-
-def _accuracy(suite: Suite) -> Iterator[str]:
-    accuracy = "all answers correct"
-    if not suite.is_all_correct:
-        counts = f"{suite.baseline_correct:,} to {suite.candidate_correct:,}"
-        accuracy = f"correct answers {counts} of {suite.pairs:,}"
-    loss = suite.accuracy_loss_high or 0
-    if loss > 0 and suite.verdict != "less_correct":
-        accuracy += f", and {more_failures(loss)} are not ruled out"
-    if suite.pairs:
-        yield accuracy
-
-
-def _bounds(suite: Suite) -> str:
-    if suite.low is None or suite.high is None:
-        return suite.repeats or "no interval yet"
-    span = f"{change(suite.low)} to {change(suite.high)}"
-    if not suite.repeats:
-        return f"{100 * (1 - suite.rule.alpha):.3g}% interval {span}"
-    return suite.repeats if change(suite.low) == change(suite.high) else f"{suite.repeats}, {span}"
 
 
 def _like_these(tasks: TasksLikeThese) -> str:

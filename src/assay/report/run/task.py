@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from assay.judge.verdicts.comparison import Comparison
+from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Role
 from assay.judge.verdicts.task import TaskCost
 from assay.report.numbers import change, dollars, plural
-from assay.spec.metrics import CLIENT_NAMES
+from assay.spec.metrics import CLIENT_NAMES, TASK_COST
 
 CAVEAT = "projected, taking the plan on trust"
 NOTABLE_TOKENS = 20  # a smaller change in a part of the task is not named as a cause
@@ -43,6 +44,18 @@ def reading(comparison: Comparison) -> str | None:
     if lower:
         causes += _causes(comparison, rose=False)
     return f"{text}: {', and '.join(causes)}" if causes else text
+
+
+def of_total(suite: Outcome) -> Iterator[str]:
+    """Yields the same clause for a total, which has no arms' figures to give causes from."""
+    moves = [
+        f"{change(cost.ratio)} in {CLIENT_NAMES[client]}" + (" (clipped)" if cost.clipped else "")
+        for client, cost in suite.task.items()
+        if cost.ratio
+    ]
+    if moves:
+        decides = suite.decided_by == TASK_COST != suite.metric
+        yield f"task cost{', which decides,' if decides else ''} {', '.join(moves)} ({CAVEAT})"
 
 
 def goes_against_primary(comparison: Comparison) -> bool:
