@@ -80,11 +80,11 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
 
 def _counted_copy(reply: "Reply") -> str:
     """Shows the copy that is profiled. If the reply has another, it gives the size of that too."""
+    from assay.base.words import plural
     from assay.cost.profile.spending import ASSUMED_CLIENT
     from assay.cost.projection.conversation import wording_of
     from assay.cost.tokens import count
     from assay.replies.reply import compact
-    from assay.report.numbers import plural
 
     if not wording_of(ASSUMED_CLIENT).prefers_structured(reply):
         return _start_of(reply.text or compact(reply.result))

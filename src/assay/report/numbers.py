@@ -2,9 +2,7 @@
 
 import math
 
-from assay.base.words import change as change
-from assay.base.words import listed as listed
-from assay.base.words import plural as plural
+from assay.base.words import change
 from assay.spec.metrics import LABELS, TASK_COST
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from assay.base.escape import plain
+from assay.base.words import plural
 from assay.report import numbers
 
 PAGE = Path(__file__).with_name("page")
@@ -26,7 +27,7 @@ def render(template: str, scripts: Sequence[str], **context: object) -> str:
         finalize=lambda value: plain(value, keep="\n") if type(value) is str else value,
     )
     jinja.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    jinja.globals["numbers"] = numbers
+    jinja.globals |= {"numbers": numbers, "plural": plural}
     return jinja.get_template(template).render(
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

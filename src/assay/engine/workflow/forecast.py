@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from assay.base.errors import MOST_NAMED, AssayError
+from assay.base.words import plural
 from assay.measure.receipts.cohort_record import records_in
 from assay.measure.receipts.ledger import ledger_of
 from assay.measure.trials.fingerprint import CommonParts, declared_parts, fingerprint, parts
 from assay.prepare.corpus.cache import is_absent
 from assay.prepare.runtimes.runtime import Runtime, freeze, is_ready
-from assay.report.numbers import plural
 from assay.report.run.sentences import title
 from assay.spec.cohort import Cohort
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 from assay.base.errors import AssayError
 from assay.base.paths import REPLACE_PAID
+from assay.base.words import plural
 from assay.engine.workflow.forecast import Runtimes
 from assay.measure.receipts import cohort_record
 from assay.measure.receipts.cohort_record import CohortRecord, records_in
 from assay.measure.receipts.ledger import ledger_of
 from assay.measure.trials.fingerprint import declared_parts, fingerprint
-from assay.report.numbers import plural
 from assay.report.run.sentences import title
 from assay.spec.cohort import Cohort
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from assay.base.words import Line, Quoted
+from assay.base.words import Line, Quoted, change, plural
 from assay.judge.accepted import Entry
 from assay.judge.changes.record import CatalogEdit, Changed, Dropped, Finding, Problem
 from assay.measure.protocol import tolerance
 from assay.report.diff.findings import Findings, describe
 from assay.report.diff.headline import headline
-from assay.report.numbers import change, change_between, dollars, number, plural
+from assay.report.numbers import change_between, dollars, number
 from assay.report.parts import Bullets, Fold, Label, Paragraph, Part, Report, Row, Table
 from assay.spec.metrics import CLIENT_NAMES
 

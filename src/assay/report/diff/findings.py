@@ -9,6 +9,7 @@ from typing import Literal
 from assay.base.errors import AssayError
 from assay.base.paths import RESULTS, SUMMARY
 from assay.base.schema import Json
+from assay.base.words import listed
 from assay.judge import MAX_REGRESSION
 from assay.judge.accepted import Accepted, Entry, acceptable, entry_of
 from assay.judge.changes.cost import Cost, Costs, costs_of, total
@@ -25,7 +26,6 @@ from assay.judge.changes.steps import ERROR
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.gate import Exit, ratio_limit
 from assay.measure.receipts.format import Quirk
-from assay.report.numbers import listed
 from assay.report.run.summary import read_summary
 from assay.spec.metrics import CLIENT_NAMES
 

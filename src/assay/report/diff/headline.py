@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from assay.base.words import change, listed, plural
 from assay.report.diff.findings import Findings, Verdict
-from assay.report.numbers import change, listed, plural
 from assay.spec.metrics import CLIENT_NAMES
 
 OPENINGS: dict[Verdict, str] = {

@@ -1,8 +1,8 @@
 """A profile as one page that needs no network."""
 
+from assay.base.words import plural
 from assay.cost.profile.figures import ClippedReplies, Cut, Profile, ToolProfile
 from assay.report.icicle import chart_of, parts_of
-from assay.report.numbers import plural
 from assay.report.render import render
 
 MAX_PARTS = 5000

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 
 from assay.base.escape import plain
+from assay.base.words import plural
 from assay.cost.fields import Node
 from assay.cost.profile import Bill, ClippedReplies, Cut, Profile, ToolProfile
-from assay.report.numbers import dollars, plural
+from assay.report.numbers import dollars
 
 NARROWEST, WIDEST = 70, 100
 BAR = 16

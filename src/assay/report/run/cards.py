@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from assay.base.words import change
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.pairs import pair_up
-from assay.report.numbers import change
 
 MAX_FAILURES = 3
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from assay.base.words import listed
 from assay.judge.changes.record import CatalogEdit, Changes, Dropped
-from assay.report.numbers import listed
 
 # Agreeing with the baseline is not being right, so a study that trusts it has other words.
 KEPT = {

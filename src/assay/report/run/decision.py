@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from assay.base.words import listed, plural
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.gate import WORST_FIRST, Exit, judge, overall, unanswered, unchecked
 from assay.judge.verdicts.suite import Suite
-from assay.report.numbers import label, listed, plural
+from assay.report.numbers import label
 from assay.report.run import effects, gate, sentences
 from assay.report.run.probes import Probe
 from assay.report.run.suite import SuiteReport, key_of

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from assay.base.words import span
+from assay.base.words import change, listed, plural, span
 from assay.cost.task_cost import CLIPPED, UNDELIVERED
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.task import TaskCost
-from assay.report.numbers import change, label, listed, plural
+from assay.report.numbers import label
 from assay.report.run.changes import worded
 from assay.report.run.sentences import ON_COST
 from assay.report.run.task import NOTABLE_TOKENS

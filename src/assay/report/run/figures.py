@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from assay.base.words import change
 from assay.judge.verdicts.comparison import ArmFigures, Comparison
-from assay.report.numbers import amount, change, change_between, dollars, label, number
+from assay.report.numbers import amount, change_between, dollars, label, number
 from assay.report.run import sentences
 from assay.report.run.changes import worded
 from assay.spec.metrics import CLIENT_NAMES, TASK

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from assay.base.escape import plain
+from assay.base.words import listed
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.gate import (
     WORST_FIRST,
@@ -16,7 +17,6 @@ from assay.judge.verdicts.gate import (
     unchecked,
 )
 from assay.prepare.runtimes.gaps import gaps
-from assay.report.numbers import listed
 from assay.report.run import sentences
 from assay.report.run.suite import SuiteReport, outside
 from assay.report.run.summary import Summary

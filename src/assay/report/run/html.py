@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from assay.base.words import listed
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.comparison import Comparison
-from assay.report.numbers import listed
 from assay.report.render import render
 from assay.report.run import figures, plots, rows, sentences
 from assay.report.run.arm_fields import arm_fields

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from assay.base.escape import markdown
+from assay.base.words import plural
 from assay.judge.verdicts.comparison import Comparison
-from assay.report.numbers import plural, shorten
+from assay.report.numbers import shorten
 from assay.report.run import figures, sentences
 from assay.report.run.decision import Candidate, Decision
 from assay.report.run.rows import HEADER, Row, case_row, heading, rows_of

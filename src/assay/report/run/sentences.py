@@ -3,20 +3,13 @@
 import math
 from collections.abc import Iterator
 
+from assay.base.words import change, plural
 from assay.cost.submitted import Submitted
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs_needed import PairsNeeded
 from assay.judge.verdicts.total import BLOW_UP
-from assay.report.numbers import (
-    amount,
-    change,
-    change_between,
-    label,
-    more_failures,
-    number,
-    plural,
-)
+from assay.report.numbers import amount, change_between, label, more_failures, number
 from assay.report.run import task
 from assay.report.run.changes import change_notes, worded
 from assay.spec.cohort import Names

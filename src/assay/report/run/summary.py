@@ -6,12 +6,12 @@ from pathlib import Path
 from assay.base.errors import AssayError
 from assay.base.escape import plain
 from assay.base.schema import Schema
+from assay.base.words import listed
 from assay.cost.versions import counting_versions
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.across import AcrossCases, across_cases
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.suite import Suite, SuiteVerdicts
-from assay.report.numbers import listed
 from assay.report.run import sentences
 from assay.report.run.probes import Probe, judge_probe
 from assay.report.run.suite import FEW_CASES, SuiteReport, outside, suite_reports

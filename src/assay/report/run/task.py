@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
+from assay.base.words import change, plural
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Role
 from assay.judge.verdicts.task import TaskCost
-from assay.report.numbers import change, dollars, plural
+from assay.report.numbers import dollars
 from assay.spec.metrics import CLIENT_NAMES, TASK_COST
 
 CAVEAT = "projected, taking the plan on trust"

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from assay.base.words import plural
 from assay.judge.grades.format import GradedTrial, Grades
-from assay.report.numbers import plural
 from assay.report.run.summary import Summary
 from assay.spec.drivers import kind_of
 from assay.spec.metrics import ESTIMATES
