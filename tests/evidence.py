@@ -1,5 +1,8 @@
 """Pairs and comparisons, made from costs alone."""
 
+from assay.judge.evidence import Judged
+from assay.judge.findings import decide
+from assay.judge.rules import findings_on
 from assay.judge.verdicts.comparison import Circumstances, compare
 from assay.judge.verdicts.pairs import Pair, Result, UncountedPair
 from assay.judge.verdicts.rule import Rule
@@ -46,3 +49,8 @@ def comparison(costs, case="case", uncounted=(), baseline_first=(None,), **setti
     return compare(
         names, pairs(costs, baseline_first), uncounted, rule(**settings), Circumstances()
     )
+
+
+def judge(case, max_regression):
+    """The gate's decision on one case."""
+    return decide(findings_on(Judged(case, [case], max_regression)))

@@ -4,10 +4,11 @@ import json
 import shutil
 
 import pytest
+from evidence import judge
 from helpers import arm, code
 
 from assay.base.files import digest
-from assay.judge.verdicts.gate import Exit, judge
+from assay.judge.findings import Exit
 from assay.measure.receipts.verify import verify
 
 

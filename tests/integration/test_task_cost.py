@@ -1,10 +1,11 @@
 """Changes whose replies mislead, through a real server to a verdict."""
 
 import pytest
+from evidence import judge
 from helpers import TOTAL, arm, echo, rows
 
 from assay.base.errors import AssayError
-from assay.judge.verdicts.gate import Exit, judge
+from assay.judge.findings import Exit
 from assay.report.run import sentences
 
 PAGES = arm(rows(offset="{{ item }}", limit=2) | {"each": [0, 2, 4]}, total=TOTAL)

@@ -108,7 +108,7 @@ def test_a_needed_value_fails_with_fixtures_set_up_and_a_service(tmp_path):
     assert Counter(file.parent.name for file in receipts) == {"base": 3, "head": 3}
 
 
-def test_two_signals_at_once_stop_the_pipeline(tmp_path):
+def test_two_signals_at_once_stop_the_server(tmp_path):
     project, called = branch_without("owner", tmp_path, command=[PYTHON, "-S", "tracker.py"])
     hangs = SERVER.replace('if tool == "open":', '__import__("time").sleep(600)\n    if False:')
     write_files(project, {"tracker.py": hangs})
@@ -116,19 +116,13 @@ def test_two_signals_at_once_stop_the_pipeline(tmp_path):
         while not called.exists():
             assert diff.poll() is None
             time.sleep(0.05)
-        [pipeline] = [
-            child
-            for child in psutil.Process(diff.pid).children()
-            if child.status() != psutil.STATUS_ZOMBIE and "assay.engine.workflow" in child.cmdline()
-        ]
+        started = psutil.Process(diff.pid).children(recursive=True)
+        assert any("tracker.py" in " ".join(each.cmdline()) for each in started)
         for number in (signal.SIGSTOP, signal.SIGINT, signal.SIGTERM, signal.SIGCONT):
             diff.send_signal(number)  # while it is stopped, so that both arrive together
-        try:
-            assert diff.wait(timeout=20) in (130, 143)
-            assert not pipeline.is_running()
-        finally:
-            if pipeline.is_running():
-                pipeline.terminate()
+        assert diff.wait(timeout=20) in (130, 143)
+    _, alive = psutil.wait_procs(started, timeout=10)
+    assert not alive
 
 
 def test_recorded_use_is_imported_and_replayed_once_its_tool_is_allowed(tmp_path):

@@ -8,11 +8,11 @@ import pytest
 from helpers import Workspace, arm, echo, rows
 
 from assay.base.escape import cell
+from assay.judge.findings import Exit
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.comparison import compare_cohort
-from assay.judge.verdicts.gate import Exit
 from assay.judge.verdicts.suite import SuiteVerdicts
-from assay.report.run.decision import decide
+from assay.report.run.decision import decision_of
 from assay.report.run.html import report_html
 from assay.report.run.markdown import report_md
 from assay.report.run.summary import summarise
@@ -131,5 +131,5 @@ def test_ten_thousand_trials_fit(ran, pairs_each):
         for grades in cohorts
     ]
     summary = summarise(cohorts, [SuiteVerdicts(comparisons=comparisons)])
-    assert len(report_html(decide(summary), cohorts, []).encode()) < 10**7
-    assert len(report_md(decide(summary), [])) < 65536
+    assert len(report_html(decision_of(summary), cohorts, []).encode()) < 10**7
+    assert len(report_md(decision_of(summary), [])) < 65536

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 from evidence import pairs, rule
 
-from assay.judge.verdicts.gate import Exit
+from assay.judge.findings import Exit
 from assay.judge.verdicts.pairs import Result
 from assay.judge.verdicts.rule import Rule
 from assay.judge.verdicts.suite import CasePairs, compare_cases
-from assay.report.run.decision import decide
+from assay.report.run.decision import decision_of
 from assay.report.run.figures import key_figures, other_figures
 from assay.report.run.gate import checks, lines
 from assay.report.run.markdown import report_md
@@ -56,7 +56,7 @@ MIXED = {
 
 
 def test_a_candidate_is_as_bad_as_its_worst_case_and_the_worst_comes_first():
-    assert terminal_lines(decide(summary_of(MIXED)))[:5] == [
+    assert terminal_lines(decision_of(summary_of(MIXED)))[:5] == [
         "Gate failed: 3 of the 4 candidates in this run may not ship.",
         "  regression  s (sdk): wrong is less correct than a: always wrong.",
         "  regression  s (sdk): mixed is costlier than a in 1 of 2 cases. "
@@ -79,7 +79,7 @@ def test_a_candidate_is_as_bad_as_its_worst_case_and_the_worst_comes_first():
 )
 def test_the_report_and_the_gate_open_alike(candidates, result, opening):
     summary = summary_of({name: MIXED[name] for name in candidates})
-    decision = decide(summary)
+    decision = decision_of(summary)
     assert (decision.result, decision.headline().partition(":")[0]) == (result, opening)
     first, worst, *_ = lines(list(checks(summary, None)))
     assert (first, worst.partition(":")[0]) == (f"{opening}.", result.name.replace("_", " "))
@@ -111,7 +111,7 @@ def test_a_change_is_that_of_the_medians_beside_it():
 @pytest.mark.parametrize("tokens", [500, 1000])
 def test_a_large_rise_is_pointed_out_beside_a_pass(before, after, said, tokens):
     summary = summary_of({"b": {"c": thrice(trial(tokens, **after), trial(**before))}})
-    [candidate] = decide(summary).candidates
+    [candidate] = decision_of(summary).candidates
     assert candidate.result == Exit.PASSED
     assert ("Large rise" in candidate.line()) == bool(said)
     rises = [line for line in case_row(summary.comparisons[0]).remarks if "Large rise" in line]
@@ -144,7 +144,7 @@ def test_the_servers_saving_stands_beside_the_clients_with_the_reason(after, cel
 
 def test_a_word_is_explained_if_and_only_if_it_is_used():
     noisy = [(100, 50 + n % 3) for n in range(10)]
-    said = " ".join(terminal_lines(decide(summary_of({"b": {"c": noisy}}, rule()))))
+    said = " ".join(terminal_lines(decision_of(summary_of({"b": {"c": noisy}}, rule()))))
     assert "10 pairs" in said and "A pair is a trial of" in said and "Typically: in the" in said
     assert not re.search("points|margin|cohort|clips", said)
     assert terms_in(["repair s/pair two-arm"]) == []
@@ -152,7 +152,7 @@ def test_a_word_is_explained_if_and_only_if_it_is_used():
 
 def test_the_markdown_shows_30_lines_however_much_was_compared():
     cases = {f"tool{n}": thrice(trial(400 + 100 * n)) for n in range(9)}
-    text = report_md(decide(summary_of({f"b{n}": cases for n in range(15)})), ["Much."])
+    text = report_md(decision_of(summary_of({f"b{n}": cases for n in range(15)})), ["Much."])
     visible, _, folded = text.partition("<details>")
     assert len(visible.splitlines()) + 1 <= 30
     assert "And 8 more candidates" in visible and "b14 against a" in folded
@@ -162,14 +162,14 @@ def test_the_markdown_shows_30_lines_however_much_was_compared():
 def test_nothing_changed_is_said_of_a_candidate_only_if_it_holds_for_every_case():
     summary = summary_of({"b": {"same": thrice(trial()), "other": thrice(trial())}})
     summary.comparisons[0].warnings = ["Nothing changed."]
-    assert decide(summary).candidates[0].line() == "b costs the same as a in both cases."
+    assert decision_of(summary).candidates[0].line() == "b costs the same as a in both cases."
     summary.comparisons[1].warnings = ["Nothing changed."]
-    assert decide(summary).candidates[0].line().endswith("cases. Nothing changed.")
+    assert decision_of(summary).candidates[0].line().endswith("cases. Nothing changed.")
 
 
 def test_a_candidate_that_is_the_same_at_worst_says_that_the_rest_are_better():
     summary = summary_of({"b": {"same": thrice(trial()), "less": thrice(trial(500))}})
-    [candidate] = decide(summary).candidates
+    [candidate] = decision_of(summary).candidates
     assert candidate.line().endswith("in 1 of 2 cases, and does better in the rest.")
 
 
@@ -183,7 +183,7 @@ def test_cheaper_beside_a_slight_rise_in_the_whole_task_is_explained(usd, explai
 
 def test_a_total_says_when_its_saving_comes_from_more_right_answers():
     cases = {"fixed": thrice(trial(), trial(correct=False)), "dearer": thrice(trial(1500))}
-    lines = terminal_lines(decide(summary_of({"b": cases})))
+    lines = terminal_lines(decision_of(summary_of({"b": cases})))
     total = next(place for place, line in enumerate(lines) if "in total" in line)
     assert "-37.5%" in lines[total] and "per correct answer" in lines[total + 1]
 
@@ -191,20 +191,22 @@ def test_a_total_says_when_its_saving_comes_from_more_right_answers():
 def test_a_broken_total_names_its_cause_and_no_saving():
     never = trial(correct=False)
     cases = {"good": thrice(trial(500)), "never": thrice(never, never)}
-    [candidate] = decide(summary_of({"b": cases}, replace(SCRIPTED, claims_total=True))).candidates
+    [candidate] = decision_of(
+        summary_of({"b": cases}, replace(SCRIPTED, claims_total=True))
+    ).candidates
     assert candidate.standing == "broken"
     assert candidate.line().endswith("but both always fail never.")
 
 
 def test_a_more_correct_candidate_shows_its_rise():
     summary = summary_of({"b": {"c": thrice(trial(3000), trial(20, correct=False))}})
-    assert decide(summary).candidates[0].line().endswith("Large rise in reply tokens.")
+    assert decision_of(summary).candidates[0].line().endswith("Large rise in reply tokens.")
 
 
 def test_a_run_that_stopped_is_broken_whatever_else_it_shows():
     summary = summary_of(MIXED)
     summary.comparisons[0].stopped = "The budget is spent. Raise it."
-    decision = decide(summary)
+    decision = decision_of(summary)
     assert decision.result == Exit.BROKEN
     assert any(each.line().endswith("early. The budget is spent.") for each in decision.candidates)
 
@@ -212,7 +214,7 @@ def test_a_run_that_stopped_is_broken_whatever_else_it_shows():
 def test_many_damaged_receipts_are_counted_and_a_few_named():
     summary = summary_of({"b": {"c": thrice(trial(3000), trial(20))}})
     summary.comparisons[0].damaged = [f"pair-{n}: it is cut short" for n in range(500)]
-    named = [line.strip() for line in terminal_lines(decide(summary)) if "Left out" in line]
+    named = [line.strip() for line in terminal_lines(decision_of(summary)) if "Left out" in line]
     assert named[2:] == [
         "Left out pair-2: it is cut short.",
         "Left out 497 more receipts. `assay verify` lists them all.",

@@ -26,10 +26,11 @@ from assay.judge.changes.record import (
     ReplyTokens,
     merge,
 )
+from assay.judge.evidence import Replayed
 from assay.report import markdown as markdown_writer
 from assay.report import terminal as terminal_writer
 from assay.report.diff.content import report_of
-from assay.report.diff.findings import Findings, Labels
+from assay.report.diff.result import DiffResult, Labels
 
 TOOLS = [f"tool_{number}" for number in range(15)]
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -57,13 +58,14 @@ def found(costs=None, edits=(), **changes):
         "reply_tokens": {tool: ReplyTokens(calls=1, before=200, after=100) for tool in TOOLS[:3]},
     }
     costs = costs or {"one": cost(1, 0.8)}
-    return Findings(
-        Labels("main (1a2b3c4)", "the working tree", "uv run tracker"),
-        Changes(**usual | changes),
-        cases=list(costs),
-        costs=dict.fromkeys(("claude", "codex", "gemini"), costs),
-        suite_verdict="cheaper",
-    )
+    by_client = dict.fromkeys(("claude", "codex", "gemini"), costs)
+    run = Replayed(Changes(**usual | changes), cases=list(costs), costs=by_client)
+    labels = Labels("main (1a2b3c4)", "the working tree", "uv run tracker")
+    return DiffResult(labels, run, suite_verdict="cheaper")
+
+
+def but(result, **changes):
+    return replace(result, run=replace(result.run, **changes))
 
 
 def drop(path="issues[].assignee", tool="list_issues", sample="ana", **more):
@@ -91,9 +93,9 @@ REQUIRED = CatalogEdit(tool="search", argument="project", change="required")
         (found(replayed=0), "unchecked", 3, "Not checked: no call was replayed."),
         (found(unsure=[Problem(tool="a", reason="order")]), "inconclusive", 0, "Inconclusive"),
         (found({"one": cost(1, 0.8), "huge": Cost()}), "inconclusive", 0, "Inconclusive"),
-        (replace(found(dropped=[drop()]), faults=["damaged"]), "incomplete", 4, "Incomplete"),
+        (but(found(dropped=[drop()]), faults=["damaged"]), "incomplete", 4, "Incomplete"),
         (
-            replace(found(), faults=["masked"], has_secret=True),
+            but(found(), faults=["masked"], has_secret=True),
             "incomplete",
             4,
             "Incomplete: a secret was masked in a call or a reply.",
@@ -109,15 +111,15 @@ def test_the_verdict_the_exit_code_and_the_first_line_agree(findings, verdict, c
 
 def test_the_limit_is_on_the_total_and_a_case_that_rises_is_named():
     findings = found({"large": cost(9, 9), "small": cost(1, 1.5)})
-    assert findings.task["codex"].ratio == 1.05
+    assert findings.run.task["codex"].ratio == 1.05
     assert findings.exit == 0
     assert "Costlier case: small: task cost up to +50.0%" in terminal(findings)
-    assert replace(findings, max_regression=4).exit == 1
+    assert but(findings, max_regression=4).exit == 1
 
 
 def test_one_client_over_the_limit_is_enough():
     costs = {"claude": {"one": cost(1, 0.5)}, "gemini": {"one": cost(1, 1.2)}}
-    findings = replace(found(), costs=costs)
+    findings = but(found(), costs=costs)
     assert findings.exit == 1
     assert terminal(findings).startswith("Fails: task cost +20.0% with Gemini CLI (the limit")
 
@@ -131,16 +133,16 @@ def test_a_clipped_baseline_neither_makes_a_rise_nor_hides_one():
 def test_nothing_changed_is_said_only_when_so():
     same = found({"one": cost(1, 1)}, reply_tokens={"a": ReplyTokens(calls=1, before=9, after=9)})
     assert terminal(same).startswith("Nothing changed")
-    same.changes.changed.append(CHANGED)
+    same.run.changes.changed.append(CHANGED)
     assert "Nothing changed" not in terminal(replace(same))
 
 
-def test_accepting_clears_all_but_a_needed_value(tmp_path, capsys):
+def test_accepting_clears_all_but_a_needed_value(tmp_path):
     path = tmp_path / "accepted.yaml"
     findings = found(
         dropped=[drop("z"), drop("[].a")], changed=[CHANGED], edits=[REMOVED, REQUIRED]
     )
-    after = replace(findings, accepted=accepted.add(path, findings))
+    after = replace(findings, accepted=accepted.add(path, findings.findings))
     assert after.exit == 0
     assert "list_issues dropped: [].a" in terminal(after)
     assert yaml.safe_load(path.read_text()) == {
@@ -149,8 +151,8 @@ def test_accepting_clears_all_but_a_needed_value(tmp_path, capsys):
         "dropped": {"list_issues": ["[].a", "z"]},
     }
 
-    accepted.add(path, found(dropped=[NEEDED]))
-    assert "cannot be accepted: issues[].id of list_issues" in capsys.readouterr().err
+    accepted.add(path, found(dropped=[NEEDED]).findings)
+    assert "needed value cannot be accepted" in terminal(found(dropped=[NEEDED]))
     assert NEEDED.path not in path.read_text()
     by_hand = Accepted(dropped={"list_issues": [NEEDED.path]})
     assert replace(found(dropped=[NEEDED]), accepted=by_hand).exit == 1
@@ -186,7 +188,7 @@ def test_an_entry_accepts_only_what_it_names(entry):
 def test_accepting_keeps_comments_and_entries(tmp_path, text, before, encoding):
     path = tmp_path / "accepted.yaml"
     path.write_bytes(text.encode(encoding))
-    now = accepted.add(path, found(dropped=[drop()]))
+    now = accepted.add(path, found(dropped=[drop()]).findings)
     assert now.dropped == {"list_issues": ["issues[].assignee", *before]}
     assert "# Why" in path.read_text()
 
@@ -200,7 +202,7 @@ AWKWARD = st.sampled_from(
 @given(tool=AWKWARD | st.text(max_size=6), path=AWKWARD | st.text(max_size=6))
 def test_whatever_is_accepted_is_read_back(tmp_path_factory, tool, path):
     file = tmp_path_factory.mktemp("accepted") / "accepted.yaml"
-    assert accepted.add(file, found(dropped=[drop(path, tool)])).dropped == {tool: [path]}
+    assert accepted.add(file, found(dropped=[drop(path, tool)]).findings).dropped == {tool: [path]}
 
 
 def test_a_misspelt_key_is_named_with_its_line(tmp_path):
@@ -226,7 +228,7 @@ def everywhere(text, count=1):
         reply_tokens={name: ReplyTokens(calls=1, before=2, after=1) for name in names},
     )
     stale = Accepted(dropped={"gone": names})
-    return replace(findings, labels=Labels(text, text, text), skipped=names, accepted=stale)
+    return replace(but(findings, skipped=names), labels=Labels(text, text, text), accepted=stale)
 
 
 MARKUP = [

@@ -5,9 +5,8 @@ from xml.etree import ElementTree
 import pytest
 from evidence import NOISY, clipped, comparison, ungraded, wrong
 
-from assay.judge.verdicts.gate import overall
-from assay.report.run.gate import checks, junit
-from assay.report.run.probes import Probe
+from assay.judge.verdicts.probes import Probe
+from assay.report.run.gate import checks, junit, result_of
 from assay.report.run.summary import Summary
 
 EQUAL = [(100, 100)] * 5
@@ -18,7 +17,7 @@ ALL_WRONG = [(wrong(), wrong())] * 5
 
 def exit_code(*comparisons, allowed=None, probes=()):
     summary = Summary(comparisons=comparisons, probes=probes)
-    return overall([check.result for check in checks(summary, allowed)])
+    return result_of(checks(summary, allowed))
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_damaged_or_older_key_asks_for_a_run(root, key):
 
 def test_a_bug_in_the_gate_is_no_regression(root, monkeypatch):
     finish_run(root)
-    monkeypatch.setattr("assay.report.run.gate.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("assay.report.run.gate.findings_on", lambda *_: 1 / 0)
     assert "ZeroDivisionError" in gate(code=4)
 
 

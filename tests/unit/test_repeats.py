@@ -4,10 +4,10 @@ import random
 from dataclasses import replace
 
 import pytest
-from evidence import interrupted, pairs
+from evidence import interrupted, judge, pairs
 
+from assay.judge.findings import Exit
 from assay.judge.verdicts.comparison import Circumstances, compare
-from assay.judge.verdicts.gate import Exit, judge
 from assay.judge.verdicts.pairs import Result, UncountedPair
 from assay.judge.verdicts.rule import Evidence, Rule
 from assay.report.run import sentences

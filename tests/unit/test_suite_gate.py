@@ -15,10 +15,9 @@ from assay.base.errors import AssayError
 from assay.cli.compare import compare
 from assay.judge.verdicts.comparison import Circumstances
 from assay.judge.verdicts.from_csv import Options, compare_file
-from assay.judge.verdicts.gate import overall
 from assay.judge.verdicts.suite import CasePairs, compare_cases
-from assay.report.run.decision import decide
-from assay.report.run.gate import advice, checks, junit
+from assay.report.run.decision import decision_of
+from assay.report.run.gate import advice, checks, junit, result_of
 from assay.report.run.markdown import report_md
 from assay.report.run.summary import summarise
 from assay.report.run.terminal import terminal_lines
@@ -44,7 +43,7 @@ def summary_of(cases, circumstances=(), **settings):
 
 
 def exit_code(summary, allowed=None):
-    return overall([check.result for check in checks(summary, allowed)])
+    return result_of(checks(summary, allowed))
 
 
 def noisy(ratio, cases=60, rounds=1):
@@ -117,7 +116,7 @@ def test_a_case_that_both_arms_fail_is_hard_for_a_model_but_broken_in_a_script()
 def test_the_gate_is_short_with_the_claim_and_points_to_it_without():
     found = list(checks(two_hundred(True), None))
     assert ElementTree.fromstring(junit(found)).attrib["tests"] == "1"
-    assert overall([check.result for check in found]) == 0
+    assert result_of(found) == 0
 
     released = two_hundred(False)
     found = list(checks(released, None))
@@ -129,7 +128,7 @@ def test_the_gate_is_short_with_the_claim_and_points_to_it_without():
 
 
 def test_two_hundred_cases_fit_one_screen():
-    decision = decide(two_hundred(True))
+    decision = decision_of(two_hundred(True))
     lines = terminal_lines(decision)
     assert sum(len(textwrap.wrap(line, 100)) or 1 for line in lines) <= 24
     assert "    Note on 150 cases, such as c0: 0 calls failed in a." in lines
@@ -139,7 +138,7 @@ def test_two_hundred_cases_fit_one_screen():
 def test_so_do_two_hundred_cases_with_much_wrong():
     kinds = [[(100, wrong(50))] * 3, [(100, 300)] * 3, [(wrong(), wrong())] * 3, [(900, 90)] * 4]
     warned = [Circumstances(warnings=[f"{word} " * 60]) for word in ("one", "two", "six", "ten")]
-    lines = terminal_lines(decide(summary_of(kinds * 50, warned, scripted=True, min_pairs=3)))
+    lines = terminal_lines(decision_of(summary_of(kinds * 50, warned, scripted=True, min_pairs=3)))
     assert sum(len(textwrap.wrap(line, 100)) or 1 for line in lines) <= 24
     assert "    Less correct: c0, c4, c8 and 47 more." in lines
     assert "    3 rarer notes did not fit here." in lines

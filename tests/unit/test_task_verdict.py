@@ -1,9 +1,10 @@
 """Each row of the task cost table, and the gate's bound on task cost."""
 
 import pytest
+from evidence import judge
 
+from assay.judge.findings import Exit
 from assay.judge.verdicts.comparison import Circumstances, compare
-from assay.judge.verdicts.gate import Exit, judge
 from assay.judge.verdicts.pairs import Pair, Result
 from assay.judge.verdicts.rule import Rule
 from assay.report.run import sentences

@@ -3,10 +3,10 @@
 import random
 
 import pytest
-from evidence import clipped, comparison, result, wrong
+from evidence import clipped, comparison, judge, result, wrong
 
+from assay.judge.findings import Exit
 from assay.judge.verdicts.across import across_cases
-from assay.judge.verdicts.gate import Exit, judge
 from assay.judge.verdicts.pairs import UncountedPair
 
 

@@ -19,6 +19,7 @@ from assay.cli.oracle import oracle
 from assay.cli.pin import pin
 from assay.cli.profile import profile
 from assay.cli.record import record
+from assay.cli.rules import rules
 from assay.cli.run import run
 from assay.cli.show import show
 from assay.cli.try_ import try_
@@ -51,6 +52,7 @@ class Assay(click.Group):
         doctor,
         show,
         gate,
+        rules,
         verify,
         compare,
         oracle,

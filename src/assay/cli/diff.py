@@ -15,6 +15,7 @@ from assay.cli.percent import percent
 from assay.judge import MAX_REGRESSION
 
 BROKEN_RUN = 4
+STOPS = (signal.SIGINT, signal.SIGTERM)
 
 
 @click.command(cls=WithCommandLine)
@@ -75,16 +76,21 @@ def diff(
         max_regression=max_regression,
     )
     # Leaving by an exception stops the run and the service. Exit 1 would blame the branch.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    for number in STOPS:
+        signal.signal(number, _leave)
     try:
-        findings = run_diff(Path.cwd(), request)
-    except KeyboardInterrupt:
-        ctx.exit(128 + signal.SIGINT)
+        result = run_diff(Path.cwd(), request)
     except Exception as error:
         said = explain(error) if isinstance(error, AssayError | OSError) else traceback.format_exc()
         click.echo(f"Error: {plain(said, keep=chr(10))}", err=True)
         if as_json:
             click.echo(json.dumps({"verdict": "broken_run", "error": said}, indent=1))
         ctx.exit(BROKEN_RUN)
-    click.echo(json.dumps(findings.json(), indent=1) if as_json else terminal(report_of(findings)))
-    ctx.exit(findings.exit)
+    click.echo(json.dumps(result.json(), indent=1) if as_json else terminal(report_of(result)))
+    ctx.exit(result.exit)
+
+
+def _leave(number: int, _: object) -> None:
+    for other in STOPS:  # a second signal would cut short the stopping of the servers
+        signal.signal(other, lambda *_: None)
+    sys.exit(128 + number)

@@ -25,7 +25,7 @@ def gate(
 
     Example: assay gate --max-regression 5 --junit results/assay.xml
     """
-    from assay.judge.verdicts.gate import Exit
+    from assay.judge.findings import Exit
 
     try:
         result = _gate(summary, max_regression, junit, allow_partial)
@@ -45,29 +45,37 @@ def _gate(
     from assay.base.files import write
     from assay.base.paths import SUMMARY
     from assay.engine.workflow.freshness import current_run
-    from assay.judge.verdicts.gate import Exit, overall
-    from assay.report.run import gate as findings
+    from assay.judge.evidence import Ran
+    from assay.judge.findings import Exit
+    from assay.prepare.runtimes.gaps import gaps
+    from assay.report.run import gate
     from assay.report.run.summary import read_summary
 
     advice: list[str] = []
     try:
-        uncovered: list[findings.Check] = []
+        uncovered: list[gate.Check] = []
         if not summary:
             run = current_run(Path.cwd())
             summary = run.root / SUMMARY
-            uncovered += findings.coverage(run.workspace, allow_partial)
+            workspace = run.workspace
+            ran = Ran(
+                left_out=workspace.left_out(),
+                unmatched=workspace.unmatched(),
+                gaps=list(gaps(workspace)),
+            )
+            uncovered += gate.checks_of_run(ran, allow_partial)
         results = read_summary(summary)
-        found = [*findings.checks(results, max_regression), *uncovered]
-        advice += findings.advice(results, found)
+        found = [*gate.checks(results, max_regression), *uncovered]
+        advice += gate.advice(results, found)
     except (AssayError, OSError) as error:
-        found = [findings.Check("run", Exit.BROKEN, explain(error))]
-    for line in [*findings.lines(found), *advice]:
+        found = list(gate.checks_of_run(Ran(unreadable=explain(error))))
+    for line in [*gate.lines(found), *advice]:
         click.echo(line)
     if junit:
         try:
-            write(junit, findings.junit(found))
+            write(junit, gate.junit(found))
         except OSError as error:
             problem = f"cannot write {junit} ({error.strerror}). Give --junit another path."
             click.echo(f"Error: {problem}", err=True)
             return Exit.BROKEN
-    return overall([check.result for check in found])
+    return gate.result_of(found)

@@ -1,6 +1,6 @@
 """The stages, in the order in which data passes through them.
 
-The rules run each stage as a job, with files in between. `run_cohort` and `try_arm` chain the same
+The rules run each stage as a job, with files in between. `run_suite` and `try_arm` chain the same
 stages in one process. Each stage imports its code when it is called, because every job and every
 rerun loads this module, and none needs all of it.
 """
@@ -158,7 +158,7 @@ def report(
     root: Path, grades: list[Grades], verdicts: list[SuiteVerdicts], left_out: Sequence[str] = ()
 ) -> None:
     """Write the files in `REPORTS`. `left_out` names the study files that did not run."""
-    from assay.report.run.decision import decide
+    from assay.report.run.decision import decision_of
     from assay.report.run.html import report_html
     from assay.report.run.markdown import report_md
     from assay.report.run.summary import summarise
@@ -169,7 +169,7 @@ def report(
     summary = summarise(grades, verdicts)
     comparisons = [comparison for found in verdicts for comparison in found.comparisons]
     unknown = list(unestablished(summary, grades))
-    decision = decide(summary, left_out)
+    decision = decision_of(summary, left_out)
     lines = [*terminal_lines(decision), f"Report: {HTML} and {MARKDOWN}\n"]
     write(root / TRIALS, trials_csv(grades, comparisons))
     write(root / MARKDOWN, report_md(decision, unknown))
@@ -178,15 +178,22 @@ def report(
     summary.write(root / SUMMARY)
 
 
+def run_suite(
+    suite: Sequence[Cohort], runtimes: Mapping[str, Runtime]
+) -> tuple[list[Grades], SuiteVerdicts]:
+    """Take a suite to its verdicts in this process. It keeps receipts, and writes no results."""
+    facts = {cohort.names.case_path: find_facts(cohort) for cohort in suite}
+    run_block([(cohort, range(1, cohort.first_pairs + 1)) for cohort in suite], runtimes)
+    ledgers = finish(suite, runtimes, facts)
+    grades = [grade(each, facts[each.names.case_path], ledgers[each.names.path]) for each in suite]
+    return grades, compare(suite, grades)
+
+
 def run_cohort(cohort: Cohort) -> tuple[Grades, Comparison]:
-    """Take one cohort to its verdict in this process. It keeps receipts, and writes no results."""
+    """Do the same for a suite of one, whose servers it installs."""
     runtimes = {server: _freeze_arm(cohort, arm) for arm, server in cohort.server_names.items()}
-    facts = find_facts(cohort)
-    run_block([(cohort, range(1, cohort.first_pairs + 1))], runtimes)
-    [ledger] = finish([cohort], runtimes, {cohort.names.case_path: facts}).values()
-    grades = grade(cohort, facts, ledger)
-    [comparison] = compare([cohort], [grades]).comparisons
-    return grades, comparison
+    [grades], verdicts = run_suite([cohort], runtimes)
+    return grades, verdicts.comparisons[0]
 
 
 @contextmanager

@@ -1,24 +1,29 @@
 """`accepted.yaml`: the losses that an author meant, written down for reviewers to see."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Protocol, get_args
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BeforeValidator
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from assay.base.errors import some_of, warn
 from assay.base.files import write
 from assay.base.schema import Schema
-from assay.judge.changes.record import CatalogEdit, Changed, Changes, Dropped
+from assay.judge.findings import Finding
 from assay.spec.document import Document, plain_value
 
 HEADER = "# Losses that were meant. `assay diff --accept` adds to this file, and keeps comments.\n"
 
 Kind = Literal["catalog", "changed", "dropped"]
+KINDS: dict[str, Kind] = {
+    "breaking-change": "catalog",
+    "value-changed": "changed",
+    "call-no-longer-fails": "changed",
+    "value-dropped": "dropped",
+}
 
 
 def _as_list(value: Any) -> Any:
@@ -57,33 +62,18 @@ class Accepted(Schema):
             for what in listed
         }
 
-    def covers(self, loss: Dropped | Changed | CatalogEdit) -> bool:
-        if isinstance(loss, Dropped) and loss.needed:
-            return False
-        kind, tool, what = entry_of(loss)
-        return what in getattr(self, kind).get(tool, [])
+    def marked(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Returns the findings, each saying whether it is accepted."""
+        entries = self.entries()
+        return [
+            each.model_copy(update={"accepted": entry_of(each) in entries}) for each in findings
+        ]
 
 
-class HasChanges(Protocol):
-    """The part of `Findings` that is read here. They build on this module."""
-
-    @property
-    def changes(self) -> Changes: ...
-
-
-def entry_of(loss: Dropped | Changed | CatalogEdit) -> Entry:
-    if isinstance(loss, CatalogEdit):
-        what = f"{loss.argument} {loss.change}" if loss.argument else loss.change
-        return Entry("catalog", loss.tool, what)
-    return Entry("dropped" if isinstance(loss, Dropped) else "changed", loss.tool, loss.path)
-
-
-def acceptable(changes: Changes) -> Iterator[Dropped | Changed | CatalogEdit]:
-    """Yields the losses that an author may have meant."""
-    yield from (dropped for dropped in changes.dropped if not dropped.needed)
-    yield from changes.changed
-    if changes.catalog:
-        yield from (edit for edit in changes.catalog.edits if edit.breaks)
+def entry_of(finding: Finding) -> Entry | None:
+    """Returns None for a finding that cannot be accepted."""
+    kind = KINDS.get(finding.rule)
+    return Entry(kind, finding.tool, finding.path) if kind else None
 
 
 def read(path: Path) -> Accepted:
@@ -93,12 +83,9 @@ def read(path: Path) -> Accepted:
     return Document(Path(), str(path)).parse(Accepted)
 
 
-def add(path: Path, findings: HasChanges) -> Accepted:
-    """Adds every loss that can be accepted, and returns all that the file then holds."""
-    changes = findings.changes
-    if needed := [f"{each.path} of {each.tool}" for each in changes.dropped if each.needed]:
-        warn(f"A needed value cannot be accepted: {some_of(needed)}.")
-    new = set(map(entry_of, acceptable(changes))) - read(path).entries()
+def add(path: Path, findings: Iterable[Finding]) -> Accepted:
+    """Adds every finding that can be accepted, and returns all that the file then holds."""
+    new = set(filter(None, map(entry_of, findings))) - read(path).entries()
     if new:
         write(path, _with_entries(_text_of(path), new))
     return read(path)

@@ -7,8 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from assay.base.paths import RESULTS, SUMMARY
 from assay.engine.diff.study import ARMS
+from assay.judge.grades.format import Grades
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation, Exchange
 from assay.replies.canonical import canonical
@@ -25,9 +25,7 @@ from assay.replies.trace.locate import (
     places_like,
     places_of,
 )
-from assay.report.diff.findings import read_grades
-from assay.report.run.summary import read_summary
-from assay.spec.calls import Calls, folder_names
+from assay.spec.calls import Calls
 from assay.spec.plans.live import template_for
 from assay.spec.plans.steps import Step
 from assay.spec.plans.templates import is_template
@@ -70,16 +68,12 @@ def open_values(plan: Sequence[Step], question: str) -> set[str]:
     return {value for value in values if not mentions(question, value)}
 
 
-def rebind(root: Path, cases: Mapping[str, Calls]) -> dict[str, Calls]:
-    """Returns the cases whose recorded arguments did not hold in the last run, rewritten."""
-    rows = read_summary(root / SUMMARY).comparisons
-    cohorts = {row.case: row.path for row in rows}
+def rebind(root: Path, cases: Mapping[str, Calls], ran: Mapping[str, Grades]) -> dict[str, Calls]:
+    """Returns the cases whose recorded arguments did not hold when they ran, rewritten."""
     rewritten = {}
-    for name, safe in folder_names(cases).items():
-        calls = cases[name]
-        if len(calls.plan) > 1 and safe in cohorts:
-            grades = read_grades(root / RESULTS / "grades", cohorts[safe])
-            base, head = _trials(root / grades.folder, calls.plan)
+    for name, calls in cases.items():
+        if len(calls.plan) > 1:
+            base, head = _trials(root / ran[name].folder, calls.plan)
             plan = _rewrite(calls.plan, _Tracer(calls, base, head).origin) if base else calls.plan
             if plan != calls.plan:
                 rewritten[name] = calls.model_copy(update={"plan": plan})

@@ -1,24 +1,24 @@
-"""`assay diff` from end to end: build both sides, run the ordinary pipeline, read its results."""
+"""`assay diff` from end to end: build both sides, replay the calls on each, and judge them."""
 
 import os
 import shlex
-import signal
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assay.base.errors import AssayError, some_of, suggest, warn
 from assay.base.escape import plain
 from assay.base.files import lock, write
-from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK, PROGRESS
+from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
 from assay.engine.diff.draft import draft
 from assay.engine.diff.live import rebind
+from assay.engine.diff.replay import Replay, replay
 from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
 from assay.judge import MAX_REGRESSION, accepted
+from assay.judge.changes.record import Changes, Problem
+from assay.judge.evidence import Replayed, replayed_in
+from assay.judge.grades.format import Grades
 from assay.measure import service
 from assay.measure.trials.listing import Catalog, list_catalog
 from assay.prepare.runtimes import published
@@ -28,7 +28,7 @@ from assay.prepare.sides.command_line import RUNS_SOURCES, in_build, without_sec
 from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
 from assay.prepare.sides.start import Start, project_at, starts_of
 from assay.report.diff.content import report_of
-from assay.report.diff.findings import Findings, Labels, findings_of, not_started
+from assay.report.diff.result import DiffResult, Labels
 from assay.report.markdown import markdown
 from assay.spec.calls import CALLS, Calls, folder_names, read_calls, read_only_tools
 from assay.spec.config import Server
@@ -38,7 +38,6 @@ from assay.spec.load import load
 ACCEPTED = DIFF / "accepted.yaml"
 REPORT = DIFF / "report.md"
 BASE, HEAD = ARMS
-POLL_SECONDS = 0.05
 MAX_RUNS = 8  # each finds one more link in a chain of stale ids
 
 
@@ -55,7 +54,7 @@ class Request:
     max_regression: float = MAX_REGRESSION
 
 
-def run_diff(folder: Path, request: Request) -> Findings:
+def run_diff(folder: Path, request: Request) -> DiffResult:
     """Compares the two sides, and leaves the report in the project's `.assay/`."""
     is_published = all(":" in (name or "") for name in (request.base, request.head))
     project = folder if request.command or is_published else project_at(folder)
@@ -66,10 +65,10 @@ def run_diff(folder: Path, request: Request) -> Findings:
     job = Diff(project, replace(request, calls=calls))
     make_folder(project)
     with lock(project / DIFF_LOCK, "this project's comparison"):
-        findings = job.run()
-        write(project / REPORT, markdown(report_of(findings)))
+        result = job.run()
+        write(project / REPORT, markdown(report_of(result)))
     _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
-    return findings
+    return result
 
 
 class Diff:
@@ -95,7 +94,7 @@ class Diff:
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
         self.accepted = accepted.read(project / ACCEPTED)
 
-    def run(self) -> Findings:
+    def run(self) -> DiffResult:
         self._announce()
         write_workspace(self.project, self.servers, {}, self.settings)
         published.look_up(self.root, self.servers.values())
@@ -119,27 +118,36 @@ class Diff:
             try:
                 after = self._catalog(HEAD, runtimes[HEAD])
             except AssayError as error:
-                return not_started(labels, str(error))
+                failure = Problem(tool="", reason=str(error))
+                return DiffResult(labels, Replayed(Changes(broken=[failure])))
             cases, skipped = self._choose_cases(before, after)
-            self._replay(cases)
+            done, ran = self._replay(cases, runtimes)
         self._warn_of_writes(runtimes, built_at)
-        names = {safe: typed for typed, safe in folder_names(cases).items()}
-        limit = self.request.max_regression
-        findings = findings_of(self.root, labels, self.accepted, limit, skipped, names)
+        run = replayed_in(ran, skipped, self.request.max_regression)
+        suite = done.verdicts.suite
+        result = DiffResult(labels, run, self.accepted, suite.verdict if suite else "inconclusive")
         if self.request.accept:
-            return replace(findings, accepted=accepted.add(self.project / ACCEPTED, findings))
-        return findings
+            result = replace(
+                result, accepted=accepted.add(self.project / ACCEPTED, result.findings)
+            )
+        done.save(self.root, result.findings)
+        return result
 
-    def _replay(self, cases: dict[str, Calls]) -> None:
-        """Runs the pipeline, and again while that shows arguments which must be live."""
+    def _replay(
+        self, cases: dict[str, Calls], runtimes: dict[str, Runtime]
+    ) -> tuple[Replay, dict[str, Grades]]:
+        """Replays again while that shows arguments which must be live. Grades are by typed name."""
+        typed = {safe: name for name, safe in folder_names(cases).items()}
         for _ in range(MAX_RUNS):
             write_workspace(self.project, self.servers, cases, self.settings)
-            _run_pipeline(self.root)
-            rewritten = rebind(self.root, cases)
+            done = replay(self.root, runtimes)
+            ran = {typed.get(grades.case, grades.case): grades for grades in done.grades}
+            rewritten = rebind(self.root, cases, ran)
             if not rewritten:
-                return
+                break
             _say(f"Taking ids or cursors from the live replies, in {some_of(list(rewritten))}.")
             cases = cases | rewritten
+        return done, ran
 
     def _announce(self) -> None:
         _say(f"Comparing {self.sides[HEAD].label} with {self.sides[BASE].label}.")
@@ -265,47 +273,6 @@ def _label(side: Side, runtime: Runtime) -> str:
     if isinstance(side, Published) and runtime.release:
         return f"{side.registry}:{runtime.release}"
     return side.label
-
-
-def _run_pipeline(root: Path) -> None:
-    """Snakemake takes over its process. Progress is on stderr, and the verdicts are not wanted."""
-    with (
-        _interrupted_once(),
-        subprocess.Popen(
-            [sys.executable, "-P", "-m", "assay.engine.workflow"],
-            cwd=root,
-            env=os.environ | {PROGRESS: "1"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-        ) as process,
-    ):
-        try:
-            while process.poll() is None:  # a signal that another thread takes ends no `wait`
-                time.sleep(POLL_SECONDS)
-        finally:
-            process.terminate()
-            process.wait()
-    if process.returncode:
-        raise AssayError(f"The calls could not be replayed. The logs are in {root / 'logs'}.")
-
-
-@contextmanager
-def _interrupted_once() -> Iterator[None]:
-    """Leaves at the first signal. A second would cut short the stopping of the pipeline."""
-    is_leaving = False
-
-    def leave(number: int, _: object) -> None:
-        nonlocal is_leaving
-        if not is_leaving:
-            is_leaving = True
-            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
-
-    before = {number: signal.signal(number, leave) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _say(line: str) -> None:

@@ -5,7 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from assay.base.schema import Schema
 from assay.judge.grades.format import GradedTrial, Grades
+from assay.judge.verdicts.bounds import ratio_limit
 from assay.spec.metrics import CLIENT_NAMES, task_tokens, task_usd
+
+NOTABLE_RISE = 10.0  # percent, of one case
 
 
 class Cost(Schema):
@@ -54,6 +57,31 @@ def total(costs: Sequence[Cost]) -> Cost:
         baseline_clipped=any(cost.baseline_clipped for cost in known),
         candidate_clipped=any(cost.candidate_clipped for cost in known),
     )
+
+
+def over_limit(costs: Costs, percent: float) -> dict[str, float]:
+    """Returns the ratio of each client whose total rose by more than is allowed."""
+    ratios = {
+        client: total([cost for cost in cases.values() if cost.is_fair]).ratio or 1
+        for client, cases in costs.items()
+    }
+    return _above(ratios, percent)
+
+
+def costlier_cases(costs: Costs, percent: float) -> dict[str, float]:
+    """Returns the highest ratio of each case that rose a lot."""
+    ratios: dict[str, float] = {}
+    for cases in costs.values():
+        for case, cost in cases.items():
+            if cost.ratio and cost.is_fair:
+                ratios[case] = max(cost.ratio, ratios.get(case, 0))
+    return _above(ratios, max(NOTABLE_RISE, percent))
+
+
+def _above(ratios: Mapping[str, float], percent: float) -> dict[str, float]:
+    """Returns the ratios that rose by more than this, the highest first."""
+    ranked = sorted(ratios.items(), key=lambda item: -item[1])
+    return {name: ratio for name, ratio in ranked if ratio > ratio_limit(percent)}
 
 
 def _cost(grades: Grades, client: str) -> Cost:

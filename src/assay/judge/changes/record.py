@@ -8,16 +8,16 @@ from assay.base.schema import Schema, Text
 from assay.replies.reply import Copy
 
 
-class Finding(Schema):
+class Observed(Schema):
     tool: Text
     cases: list[str] = []
     """The cases that show it."""
 
 
-F = TypeVar("F", bound=Finding)
+F = TypeVar("F", bound=Observed)
 
 
-class Dropped(Finding):
+class Dropped(Observed):
     """Values that the baseline's reply has and the candidate's lacks."""
 
     path: Text
@@ -31,7 +31,7 @@ class Dropped(Finding):
     """Set if the reply's other copy kept them."""
 
 
-class Changed(Finding):
+class Changed(Observed):
     path: Text
     count: int
     of: int
@@ -40,17 +40,17 @@ class Changed(Finding):
     only_in: Copy | None = None
 
 
-class Problem(Finding):
+class Problem(Observed):
     reason: Text
 
 
-class Clipped(Finding):
+class Clipped(Observed):
     """A reply that these clients gave their model whole, and will now clip."""
 
     clients: list[str]
 
 
-class Lookalike(Finding):
+class Lookalike(Observed):
     """A dropped field that is named like an argument which another tool requires."""
 
     path: Text
@@ -72,6 +72,14 @@ class CatalogEdit(Schema):
     def breaks(self) -> bool:
         """Whether a call that worked may now be refused."""
         return self.change in ("removed", "required", "narrowed")
+
+    def describe(self) -> str:
+        if self.change == "changed" and self.detail and not self.argument:
+            return f"{self.detail} changed"
+        subject = f"argument {self.argument}" if self.argument else "the tool"
+        if self.change == "required":
+            return f"{subject} is now required" + (f" ({self.detail})" if self.detail else "")
+        return f"{subject} was {self.change}" + (f": {self.detail}" if self.detail else "")
 
 
 class CatalogChanges(Schema):
@@ -111,7 +119,7 @@ class Changes(Schema):
     """The tools that either side offers."""
     reply_tokens: dict[Text, ReplyTokens] = {}
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[Observed]:
         problems = [*self.broken, *self.unsure, *self.baseline_errors]
         return [*self.dropped, *self.changed, *problems, *self.clipped, *self.lookalikes]
 

@@ -33,7 +33,7 @@ from assay.judge.verdicts.total import (
     weakest_label,
 )
 from assay.spec.cohort import Cohort, Names
-from assay.spec.metrics import TASK_COST, task_tokens, task_usd
+from assay.spec.metrics import FEWEST_REPEATS, TASK_COST, task_tokens, task_usd
 
 
 class TasksLikeThese(Schema):
@@ -135,6 +135,28 @@ def is_settled(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
 def all_agree(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
     """Tells whether every case has repeated itself so far, so that each may stop on its repeats."""
     return SuiteEvidence(_cases_of(cohorts, grades), rule_of(cohorts[0])).all_agree
+
+
+def unanswered(cases: Sequence[Comparison]) -> list[Comparison]:
+    """Returns the cases in which every trial of both arms failed."""
+    return [
+        case
+        for case in cases
+        if case.pairs_run and not any(arm.correct or arm.ungraded for _, arm in case.both_arms)
+    ]
+
+
+def unchecked(suite: Outcome, cases: Sequence[Comparison]) -> list[Comparison]:
+    """Returns the cases that never ran, and those whose script fails every time in both arms.
+
+    A model may meet a task that is too hard for it, which is a result. A script that always fails
+    has a wrong plan or wrong facts, and a candidate could look cheaper just by failing sooner.
+    """
+    found = [case for case in cases if not case.pairs_run]
+    if suite.rule and suite.rule.scripted:
+        failed = unanswered(cases)
+        found += [case for case in failed if suite.repeats or case.pairs_run >= FEWEST_REPEATS]
+    return found
 
 
 def compare_cases(cases: Sequence[CasePairs], rule: Rule) -> SuiteVerdicts:

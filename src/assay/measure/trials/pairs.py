@@ -30,6 +30,7 @@ from assay.prepare.runtimes.runtime import Runtime
 from assay.spec.cohort import Cohort
 
 BACKOFF_SECONDS = (5, 20)  # after a rate limit or an outage
+THIS_PROCESS = uuid.uuid4().hex  # its id would not do: a container gives the same one each time
 
 
 class PairRunner:
@@ -47,7 +48,7 @@ class PairRunner:
         self._fingerprint = fingerprint(self._parts)
         self._folder = cohort.receipts / self._fingerprint
         note_variables(cohort, runtimes, self._folder, self._shared.parts)
-        self._stop_file = self._folder / "stops" / os.environ.get(RUN, str(os.getpid()))
+        self._stop_file = self._folder / "stops" / os.environ.get(RUN, THIS_PROCESS)
         self._register = Register(self._folder)
         self._readiness = Readiness(cohort, runtimes, self._shared)
         self._started_arms: set[str] = set()

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from assay.base.words import listed, plural
+from assay.judge.evidence import Judged
+from assay.judge.findings import WORST_FIRST, Exit, decide
+from assay.judge.rules import findings_on
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.gate import WORST_FIRST, Exit, judge, overall, unanswered, unchecked
-from assay.judge.verdicts.suite import Suite
+from assay.judge.verdicts.probes import Probe
+from assay.judge.verdicts.suite import Suite, unanswered, unchecked
+from assay.base.words import listed, plural
 from assay.report.numbers import label
 from assay.report.run import effects, gate, sentences
-from assay.report.run.probes import Probe
 from assay.report.run.suite import SuiteReport, key_of
 from assay.report.run.summary import Summary
 
@@ -134,10 +136,10 @@ class Decision:
         return lines
 
 
-def decide(summary: Summary, left_out: Sequence[str] = ()) -> Decision:
+def decision_of(summary: Summary, left_out: Sequence[str] = ()) -> Decision:
     """Goes by the checks of `assay gate` with no option, so that the two cannot disagree."""
     checks = list(gate.checks(summary, max_regression=None))
-    results = {check.name: check.result for check in checks if not check.skipped}
+    by_name = {check.name: check for check in checks}
     reports = {key_of(report.suite): report for report in summary.shown_suites()}
     rows: dict[tuple[str, str, str], list[Comparison | Probe]] = {}
     everything: list[Comparison | Probe] = [*summary.comparisons, *summary.probes]
@@ -147,11 +149,10 @@ def decide(summary: Summary, left_out: Sequence[str] = ()) -> Decision:
     candidates = []
     for key, own in rows.items():
         report = reports.get(key)
-        checked = [*own, report] if report else own
-        result = overall(results[row.path] for row in checked if row.path in results)
+        names = ["run", *(row.path for row in own), *([report.path] if report else [])]
         candidates.append(
             Candidate(
-                result=result if summary.comparisons else Exit.BROKEN,
+                result=gate.result_of(by_name[name] for name in names if name in by_name),
                 cases=sorted((row for row in own if isinstance(row, Comparison)), key=_gravity),
                 probes=[row for row in own if isinstance(row, Probe)],
                 report=report,
@@ -160,7 +161,7 @@ def decide(summary: Summary, left_out: Sequence[str] = ()) -> Decision:
     candidates.sort(key=_rank)
     advice = [gate.JUDGE_THE_TOTAL] if gate.only_cases_in_doubt(summary, checks) else []
     # The gate takes the results of a run that stopped for stale, whatever else they show.
-    result = Exit.BROKEN if summary.stopped else overall(results.values())
+    result = Exit.BROKEN if summary.stopped else gate.result_of(checks)
     return Decision(summary, result, candidates, advice, left_out)
 
 
@@ -172,7 +173,7 @@ def _rank(candidate: Candidate) -> tuple[int, tuple[int, float]]:
 
 
 def _gravity(case: Comparison) -> tuple[int, tuple[int, float]]:
-    return WORST_FIRST.index(judge(case, max_regression=None)), _by_verdict(case)
+    return WORST_FIRST.index(decide(findings_on(Judged(case, [case])))), _by_verdict(case)
 
 
 def _by_verdict(row: Comparison | Suite) -> tuple[int, float]:

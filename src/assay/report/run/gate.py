@@ -1,42 +1,47 @@
-"""The gate's findings, as lines and as JUnit XML."""
+"""The gate's checks, as lines and as JUnit XML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from assay.base.escape import plain
 from assay.base.words import listed
+from assay.judge.evidence import Judged, Ran
+from assay.judge.findings import WORST_FIRST, Exit, Finding, decide
+from assay.judge.rules import findings_on
+from assay.judge.rules.coverage import study_left_out
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.gate import (
-    WORST_FIRST,
-    Exit,
-    judge,
-    judge_suite,
-    overall,
-    unanswered,
-    unchecked,
-)
-from assay.prepare.runtimes.gaps import gaps
+from assay.judge.verdicts.suite import unanswered, unchecked
 from assay.report.run import sentences
 from assay.report.run.suite import SuiteReport, outside
 from assay.report.run.summary import Summary
-from assay.spec.load import Workspace
 
 JUDGE_THE_TOTAL = (
     "Only single cases are in doubt. To judge their total instead, add `claim: total` to the study."
 )
+RUN_THEM_ALL = "Use `assay run` to run every study, or `assay gate --allow-partial`."
 
 
 @dataclass(frozen=True)
 class Check:
+    """A case, a suite or a file, with the findings on it."""
+
     name: str
-    result: Exit
+    findings: Sequence[Finding]
     message: str
     skipped: bool = False  # whether it only names something that the gate did not cover
+
+    @property
+    def result(self) -> Exit:
+        return decide(self.findings)
 
     def line(self) -> str:
         label = "SKIPPED" if self.skipped else self.result.name.replace("_", " ")
         return plain(f"{label}: {self.message}")
+
+
+def result_of(found: Iterable[Check]) -> Exit:
+    return decide(finding for check in found for finding in check.findings)
 
 
 def outcome(result: Exit) -> str:
@@ -51,23 +56,30 @@ def outcome(result: Exit) -> str:
 def lines(found: Sequence[Check]) -> list[str]:
     """Gives the result, and then the checks, worst first."""
     ordered = sorted(found, key=lambda check: (WORST_FIRST.index(check.result), check.skipped))
-    result = overall(check.result for check in found)
-    return [f"{outcome(result)}.", *(check.line() for check in ordered)]
+    return [f"{outcome(result_of(found))}.", *(check.line() for check in ordered)]
 
 
 def checks(summary: Summary, max_regression: float | None) -> Iterator[Check]:
-    if not summary.comparisons:
-        yield Check("run", Exit.BROKEN, "The run compared nothing.")
     claimed = [report for report in summary.reports() if report.suite.claim == "total"]
     for report in claimed:
         yield from _suite_checks(report, max_regression)
-    for comparison in outside(claimed, summary.comparisons):
-        yield Check(comparison.path, judge(comparison, max_regression), _message(comparison))
+    for case in outside(claimed, summary.comparisons):
+        yield Check(case.path, findings_on(Judged(case, [case], max_regression)), _message(case))
     for probe in summary.probes:
-        failure = Exit.BROKEN if probe.stopped else Exit.REGRESSION
-        yield Check(probe.path, Exit.PASSED if probe.passed else failure, probe.sentence())
-    for case in summary.unverified:
-        yield _skipped(case, f"{case} is unverified, as its artifact could not be fetched.")
+        yield Check(probe.path, findings_on(probe), sentences.of_probe(probe))
+    for finding in summary.findings:
+        if decide([finding]):
+            yield Check(finding.rule, [finding], finding.message)
+    yield from checks_of_run(Ran(bool(summary.comparisons), summary.unverified))
+
+
+def checks_of_run(run: Ran, allow_partial: bool = False) -> Iterator[Check]:
+    for finding in findings_on(run):
+        message = finding.message
+        if finding.rule == study_left_out.name:
+            finding.accepted = allow_partial
+            message += "" if allow_partial else f" {RUN_THEM_ALL}"
+        yield Check(finding.path, [finding], message, skipped=not decide([finding]))
 
 
 def only_cases_in_doubt(summary: Summary, found: Sequence[Check]) -> list[SuiteReport]:
@@ -86,41 +98,22 @@ def advice(summary: Summary, found: Sequence[Check]) -> Iterator[str]:
 
 
 def _suite_checks(report: SuiteReport, max_regression: float | None) -> Iterator[Check]:
-    result = judge_suite(report.suite, report.cases, max_regression)
+    findings = findings_on(Judged(report.suite, report.cases, max_regression))
     if len(report.cases) == 1:
-        yield Check(report.cases[0].path, result, _message(report.cases[0]))
+        yield Check(report.cases[0].path, findings, _message(report.cases[0]))
         return
     parts = [report.sentence(), *report.details()]
-    if result != Exit.PASSED:
+    if decide(findings):
         parts += report.worst_cases()
-    yield Check(report.path, result, " ".join(parts))
+    yield Check(report.path, findings, " ".join(parts))
     failed = [case.case for case in unanswered(report.cases)]
     if failed and not unchecked(report.suite, report.cases):
         message = f"{report.title}: no answer was right in {listed(failed)}, so only cost counts."
-        yield _skipped(f"{report.path}/unanswered", message)
+        yield Check(f"{report.path}/unanswered", [], message, skipped=True)
 
 
 def _message(comparison: Comparison) -> str:
     return " ".join([sentences.sentence(comparison), *sentences.notes(comparison)])
-
-
-def coverage(workspace: Workspace, allow_partial: bool) -> Iterator[Check]:
-    """Names the study files that the run did not read, and the files that no fingerprint covers."""
-    for file in workspace.left_out():
-        message = f"{file} was left out of the last run by `--config studies=...`."
-        if allow_partial:
-            yield _skipped(file, message)
-        else:
-            advice = "Use `assay run` to run every study, or `assay gate --allow-partial`."
-            yield Check(file, Exit.NOT_ENOUGH_EVIDENCE, f"{message} {advice}")
-    for file in workspace.unmatched():
-        yield _skipped(file, f"{file} did not run. To run it, add it to 'studies' in config.yaml.")
-    for warning in gaps(workspace):
-        yield _skipped("sources", warning)
-
-
-def _skipped(name: str, message: str) -> Check:
-    return Check(name, Exit.PASSED, message, skipped=True)
 
 
 def junit(found: Sequence[Check]) -> str:

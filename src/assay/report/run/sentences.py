@@ -8,6 +8,7 @@ from assay.cost.submitted import Submitted
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs_needed import PairsNeeded
+from assay.judge.verdicts.probes import Probe
 from assay.judge.verdicts.total import BLOW_UP
 from assay.report.numbers import amount, change_between, label, more_failures, number
 from assay.report.run import task
@@ -34,6 +35,12 @@ def title(names: Names | Outcome) -> str:
 
 def sentence(outcome: Outcome) -> str:
     return f"{title(outcome)}: {claim(outcome)}: {grounds(outcome)}."
+
+
+def of_probe(probe: Probe) -> str:
+    result = "passed" if probe.passed else "FAILED"
+    reason = probe.reason.removesuffix(".")
+    return f"{title(probe)}: the probe of {probe.candidate} {result}: {reason}."
 
 
 def claim(outcome: Outcome) -> str:

@@ -8,9 +8,8 @@ from itertools import islice
 
 from assay.base.words import change, listed, plural
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.gate import unanswered, unchecked
 from assay.judge.verdicts.outcome import Outcome
-from assay.judge.verdicts.suite import Suite, TasksLikeThese
+from assay.judge.verdicts.suite import Suite, TasksLikeThese, unanswered, unchecked
 from assay.report.numbers import shorten
 from assay.report.run import sentences
 from assay.report.run.changes import change_notes, worded

@@ -8,12 +8,13 @@ from assay.base.escape import plain
 from assay.base.schema import Schema
 from assay.base.words import listed
 from assay.cost.versions import counting_versions
+from assay.judge.findings import Finding
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.across import AcrossCases, across_cases
 from assay.judge.verdicts.comparison import Comparison
+from assay.judge.verdicts.probes import Probe, judge_probe
 from assay.judge.verdicts.suite import Suite, SuiteVerdicts
 from assay.report.run import sentences
-from assay.report.run.probes import Probe, judge_probe
 from assay.report.run.suite import FEW_CASES, SuiteReport, outside, suite_reports
 from assay.spec.metrics import ESTIMATES
 
@@ -27,6 +28,8 @@ class Summary(Schema):
     probes: list[Probe] = []
     unverified: list[str] = []
     """Cases that did not run, because their optional artifact could not be fetched."""
+    findings: list[Finding] = []
+    """What `assay diff` found. A gate holds the results to these as well."""
     versions: dict[str, str] = {}
     """The versions of the tokenizer and of the price library."""
 
@@ -48,9 +51,9 @@ class Summary(Schema):
         return outside((report for report in self.reports() if report.is_folded), self.comparisons)
 
     def asides(self) -> list[str]:
-        lines = [probe.sentence() for probe in self.probes]
+        lines = [sentences.of_probe(probe) for probe in self.probes]
         if len(self.probes) > FEW_CASES:
-            lines = [probe.sentence() for probe in self.probes if not probe.passed]
+            lines = [sentences.of_probe(probe) for probe in self.probes if not probe.passed]
             passed = f"{len(self.probes) - len(lines):,} of {len(self.probes):,} probes passed."
             lines = [passed, *lines[:FEW_CASES]]
         if len(self.unverified) > FEW_CASES:

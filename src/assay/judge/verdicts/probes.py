@@ -1,7 +1,6 @@
 """Probes: cases whose right result is a refusal. They stay out of cost comparisons."""
 
 from assay.judge.grades.format import Grades
-from assay.report.run.sentences import title
 from assay.spec.cohort import Names
 
 
@@ -9,11 +8,6 @@ class Probe(Names):
     passed: bool
     reason: str
     stopped: str | None = None
-
-    def sentence(self) -> str:
-        result = "passed" if self.passed else "FAILED"
-        reason = self.reason.removesuffix(".")
-        return f"{title(self)}: the probe of {self.candidate} {result}: {reason}."
 
 
 def judge_probe(grades: Grades) -> Probe:

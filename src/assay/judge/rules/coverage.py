@@ -1,0 +1,65 @@
+"""Rules on what a run did not check, or did not finish."""
+
+from collections.abc import Iterator
+
+from assay.base.words import Quoted
+from assay.judge.evidence import Ran, Replayed
+from assay.judge.rules import Seen, rule
+from assay.judge.wording import CALLS, SETTINGS
+
+NOT_SECRET = ["If the value is no secret, list its name under ", Quoted("not_secret"), " in "]
+
+
+@rule("broken", "Unfinished", "the run did not finish")
+def replay_unfinished(run: Replayed) -> Iterator[Seen]:
+    """The replay stopped early, a receipt is damaged, or the base failed."""
+    return (Seen([Quoted(fault)]) for fault in run.faults if not run.has_secret)
+
+
+@rule(
+    "broken",
+    "Unfinished",
+    "a secret was masked in a call or a reply",
+    advice=[*NOT_SECRET, SETTINGS, ". If it is one, keep it out of what the server says."],
+)
+def secret_masked(run: Replayed) -> Iterator[Seen]:
+    """A call or a reply held a declared secret, so what was recorded cannot be compared."""
+    return (Seen([Quoted(fault)]) for fault in run.faults if run.has_secret)
+
+
+@rule(
+    "review",
+    "Not checked",
+    "{message}",
+    advice=["Add calls that work on the base to ", CALLS, "."],
+)
+def nothing_replayed(run: Replayed) -> Iterator[Seen]:
+    """No call worked on the base, so no reply was compared."""
+    if not (run.changes.replayed or run.faults or run.changes.broken):
+        yield Seen(["no call was replayed"])
+
+
+@rule("broken", "No results")
+def no_results(run: Ran) -> Iterator[Seen]:
+    """The run compared nothing, or its results are not those of the workspace as it is now."""
+    if run.unreadable or not run.compared_anything:
+        yield Seen([run.unreadable or "The run compared nothing."], path="run")
+
+
+@rule("review", "Left out")
+def study_left_out(run: Ran) -> Iterator[Seen]:
+    """`--config studies=...` left a study out. `assay gate --allow-partial` accepts that."""
+    for file in run.left_out:
+        yield Seen([file, " was left out of the last run by `--config studies=...`."], path=file)
+
+
+@rule("note", "Not covered")
+def not_covered(run: Ran) -> Iterator[Seen]:
+    """A case lacked its optional artifact, or a file is in no study and no fingerprint."""
+    for case in run.unverified:
+        yield Seen([case, " is unverified, as its artifact could not be fetched."], path=case)
+    for file in run.unmatched:
+        said = " did not run. To run it, add it to 'studies' in config.yaml."
+        yield Seen([file, said], path=file)
+    for warning in run.gaps:
+        yield Seen([warning], path="sources")

@@ -1,0 +1,103 @@
+"""What `assay diff` found, with its verdict and its `--json`."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+
+from assay.base.schema import Json
+from assay.judge.accepted import Accepted
+from assay.judge.changes.cost import costlier_cases, over_limit
+from assay.judge.changes.record import Changed, Dropped
+from assay.judge.evidence import Replayed
+from assay.judge.findings import Exit, Finding, decide
+from assay.judge.rules import all_rules, findings_on
+
+# The verdict of a run that does not pass: by the rule that decided it, or else by its level.
+VERDICTS = {
+    "needed-value-lost": "lost",
+    "cost-over-limit": "costlier",
+    "nothing-replayed": "unchecked",
+    "fail": "broken",
+    "broken": "incomplete",
+    "review": "changed",
+}
+AS_FOUND = {"unsure", "baseline_errors", "lookalikes", "catalog", "reply_tokens", "replayed"}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What was compared, as the report names it."""
+
+    base: str
+    head: str
+    command: str = ""
+
+
+@dataclass(frozen=True)
+class DiffResult:
+    labels: Labels
+    run: Replayed
+    accepted: Accepted = field(default_factory=Accepted)
+    suite_verdict: str = "inconclusive"
+    """The verdict on the total, which knows whether a change in cost is only noise."""
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """The gravest comes first."""
+        return self.accepted.marked(findings_on(self.run))
+
+    @cached_property
+    def standing(self) -> list[Finding]:
+        """The findings that keep the branch from passing."""
+        return [finding for finding in self.findings if decide([finding])]
+
+    @property
+    def exit(self) -> Exit:
+        return decide(self.findings)
+
+    @property
+    def verdict(self) -> str:
+        if self.standing:
+            first = self.standing[0]
+            return VERDICTS.get(first.rule, VERDICTS[first.level])
+        if self.suite_verdict == "costlier":
+            return "costlier"
+        if self.run.changes.unsure or self.run.unpriced:
+            return "inconclusive"
+        return self.suite_verdict if self.suite_verdict in ("cheaper", "same") else "inconclusive"
+
+    def json(self) -> Json:
+        run, changes = self.run, self.run.changes
+        return {
+            "verdict": self.verdict,
+            "exit": int(self.exit),
+            **asdict(self.labels),
+            "findings": [finding.model_dump() for finding in self.findings],
+            "task": {client: cost.model_dump() for client, cost in run.task.items()},
+            "dropped": self._rows(changes.dropped, "Dropped"),
+            "changed": self._rows(changes.changed, "Changed", "No longer fails"),
+            "broken": [
+                {"tool": each.tool, "cases": each.cases, "reason": each.line[-1].removeprefix(": ")}
+                for each in self._labelled("Broken", "Breaking change")
+                if not each.accepted
+            ],
+            "uncovered": changes.uncovered,
+            **changes.model_dump(include=AS_FOUND),
+            "max_regression": run.max_regression,
+            "over_limit": over_limit(run.costs, run.max_regression),
+            "costlier_cases": costlier_cases(run.costs, run.max_regression),
+            "cases": list(run.cases),
+            "skipped": list(run.skipped),
+            "unpriced": run.unpriced,
+            "quirks": list(run.quirks),
+            "faults": list(run.faults),
+        }
+
+    def _labelled(self, *labels: str) -> list[Finding]:
+        return [each for each in self.findings if all_rules()[each.rule].label in labels]
+
+    def _rows(self, losses: Sequence[Dropped | Changed], *labels: str) -> list[Json]:
+        meant = {(each.tool, each.path) for each in self._labelled(*labels) if each.accepted}
+        return [
+            each.model_dump() | {"accepted": (each.tool, each.path) in meant} for each in losses
+        ]
