@@ -55,8 +55,7 @@ def test_in_a_number_column_null_is_a_fact_and_empty_is_none(workspace):
 
 @pytest.mark.parametrize(
     ("encoding", "letters"),
-    [(name, "aé€µ\u2212≤漢\N{MICROSCOPE}") for name in ("utf-8", "utf-8-sig", "utf-16")]
-    + [("cp1252", "aéüß")],
+    [(name, "aé€µ\u2212≤漢\N{MICROSCOPE}") for name in ("utf-8", "utf-8-sig", "utf-16")],
 )
 def test_text_in_a_table_comes_back_as_it_was_saved(tmp_path, encoding, letters):
     chance = random.Random(1)
@@ -105,12 +104,11 @@ def warnings(capsys):
     return lambda: capsys.readouterr().err.splitlines()
 
 
-@pytest.mark.parametrize(("encoding", "count"), [("cp1251", 1), ("utf-8", 0), ("utf-16", 0)])
-def test_an_assumed_encoding_is_named_once(tmp_path, warnings, encoding, count):
-    (tmp_path / "c.csv").write_text("name\nЖизнь\n", encoding=encoding)
-    for _ in range(2):
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "Жизнь"), ("cp1252", "Größe")])
+def test_an_encoding_that_could_only_be_guessed_is_refused(tmp_path, encoding, word):
+    (tmp_path / "c.csv").write_text(f"name\n{word}\n", encoding=encoding)
+    with pytest.raises(AssayError, match=r"c\.csv:2: this is not UTF-8 text"):
         Table(tmp_path / "c.csv", ["name"])
-    assert ["read as cp1252" in line for line in warnings()] == [True] * count
 
 
 def test_an_empty_fact_is_named_unless_it_is_meant(workspace, warnings):

@@ -32,12 +32,11 @@ def read(tmp_path, text, metric="input_tokens"):
         CLEAN.replace("12000", "1.2E+04"),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
-        CLEAN.encode("cp1252"),
         "Trials, May,,\n\n" + CLEAN.replace("\n", ",\n,,,,,\n\n"),
         CLEAN.replace(",", " , ").replace("input_tokens", "Input Tokens").replace("true", "Yes"),
         CLEAN.upper().replace("GRÖSSE", "größe").replace("3,OLD", "03,old"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_saved_variants_give_the_same_verdict(tmp_path, text):
     [found] = read(tmp_path, text)
@@ -64,7 +63,7 @@ def test_saved_variants_give_the_same_verdict(tmp_path, text):
         ),
         (CLEAN.replace("input_tokens", "input_token"), "row 1: .*Did you mean 'input_token'"),
         (CLEAN.replace("old", "base"), "no row has the arm 'old'"),
-        (b"PK\3\4\0\0\xff\x81", "not a text file"),
+        (b"PK\3\4\0\0\xff\x81", "not UTF-8 text. Save it as CSV"),
         ("Trials\n", "no row names the columns"),
         ("", "it is empty"),
     ],

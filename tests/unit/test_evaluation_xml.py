@@ -47,12 +47,11 @@ def read(workspace):
         (xml(), "utf-8"),
         (xml().replace("\n", "\r\n"), "utf-8-sig"),
         ('<?xml version="1.0" encoding="UTF-8"?>\n' + xml(), "utf-16"),
-        (xml(), "cp1252"),
         (xml().replace("Q&amp;A", "<![CDATA[Q&A]]>").replace("wrote", "wr<!-- & -->ote"), "utf-8"),
         (xml().replace("qa_pair>", "QA_Pair>").replace("</answer>", "</answer><id/>"), "utf-8"),
         (xml().replace("\n<qa", "<qa").replace("\n  <", "<").replace(">\n", ">"), "utf-8"),
     ],
-    ids=["plain", "bom-crlf", "utf-16", "cp1252", "cdata-comment", "other-tags", "one-line"],
+    ids=["plain", "bom-crlf", "utf-16", "cdata-comment", "other-tags", "one-line"],
 )
 def test_each_pair_is_a_case(read, text, encoding):
     cohorts = read(text, encoding)

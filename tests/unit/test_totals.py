@@ -6,7 +6,6 @@ import pytest
 from evidence import clipped, comparison, judge, result, wrong
 
 from assay.judge.findings import Exit
-from assay.judge.verdicts.across import across_cases
 from assay.judge.verdicts.pairs import UncountedPair
 
 
@@ -57,26 +56,3 @@ def test_max_loss_does_not_excuse_failures_beside_a_flawless_baseline_or_a_large
     both_fail = [(100, 50)] * 497 + [(wrong(), wrong(50))] + [(100, wrong(50))] * 2
     assert comparison(both_fail).verdict == "cheaper"
     assert comparison(both_fail, max_loss=0.001).verdict == "inconclusive"
-
-
-def across(*cases):
-    [study] = across_cases([comparison(costs, f"c{n}") for n, costs in enumerate(cases)])
-    return study
-
-
-def test_a_study_across_cases_gives_the_total():
-    study = across(*[[(100, 50)] * 5] * 19, [(1000, 2965)] * 5)
-    assert study.totals == {"tokens": pytest.approx(3915 / 2900)}
-    assert study.exceptions == {"c19": "goes the other way"}
-
-
-def test_a_study_across_cases_counts_failures_and_names_clipping():
-    flaky = [(100, 60)] * 3 + [(100, wrong(60))] * 3
-    study = across(flaky, [(100, clipped(60))] * 6, [(100, wrong(60))] * 2)
-    assert study.totals["tokens"] == pytest.approx((180 / 1.5) / 100)
-    assert (study.ratio, study.lower_bounds) == (pytest.approx(0.6), ["candidate"])
-    assert list(study.exceptions.values()) == [
-        "failed more often",
-        "may cost more than was counted",
-        "has no ratio, and is left out of the mean",
-    ]

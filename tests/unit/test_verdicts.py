@@ -7,7 +7,6 @@ from evidence import NOISY, clipped, comparison, wrong
 from hypothesis import given
 from hypothesis import strategies as st
 
-from assay.judge.verdicts.across import across_cases
 from assay.report.run import figures, sentences
 from assay.report.run.rows import case_row
 
@@ -46,13 +45,6 @@ def test_the_pairs_needed_are_about_what_it_takes():
     repeats = next(n for n in range(3, 99) if comparison(costs * n).verdict == "cheaper")
     assert more.pairs == pytest.approx(2 * repeats - 6, rel=0.4)
     assert more.costs["tokens"] == pytest.approx(more.pairs * 192.5)
-
-
-def test_a_study_never_hides_a_case_that_goes_the_other_way():
-    cases = [comparison([(100, cost)] * 5, str(cost)) for cost in (25, 50, 200)]
-    [study] = across_cases(cases)
-    assert study.ratio == pytest.approx(0.25 ** (1 / 3))
-    assert (study.low, study.exceptions) == (None, {"200": "goes the other way"})
 
 
 COST = st.sampled_from([None, 0, 1, 100, wrong(), 10**9])

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from assay.base.errors import AssayError
+
 
 def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
@@ -24,6 +26,17 @@ def digest_file(path: Path) -> str:
 def digest_json(value: object) -> str:
     """Returns the same digest for equal JSON values, whatever the order of their keys."""
     return digest(json.dumps(value, sort_keys=True, separators=(",", ":")).encode())
+
+
+def read_text(path: Path, name: str, kind: str) -> str:
+    """Reads a user's file, in UTF-8 or UTF-16. `name` and `kind` are for the message."""
+    data = path.read_bytes()
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        problem = f"this is not UTF-8 text. Save it as {kind}, in UTF-8."
+        raise AssayError(f"{name}:{line}: {problem}") from None
 
 
 @contextmanager

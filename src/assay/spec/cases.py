@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from assay.base.errors import AssayError, some_of, warn
+from assay.base.files import read_text
 from assay.base.schema import Json
 from assay.spec import evaluation
 from assay.spec.calls import STUDY_DEFAULTS, parse_calls, study_cases
@@ -214,11 +215,7 @@ def _no_repeats(pairs: list[tuple[str, Any]]) -> Json:
 
 def _from_lines(path: Path, name: str) -> dict[int, Json]:
     cases = {}
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise AssayError(f"{name}: this is not UTF-8 text. Save it as UTF-8.") from None
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(read_text(path, name, "JSON Lines").split("\n"), 1):
         try:
             if line.strip():
                 cases[number] = json.loads(line, object_pairs_hook=_no_repeats)

@@ -8,12 +8,12 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from assay.base.errors import AssayError
+from assay.base.files import read_text
 from assay.base.schema import Json
 from assay.spec.document import MAX_DEPTH
 from assay.spec.grading import Compare
 from assay.spec.plans.templates import literal
 from assay.spec.study import Study
-from assay.spec.tables import read_text
 
 PAIR = "qa_pair"
 PARTS = ("question", "answer")

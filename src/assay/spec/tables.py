@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from assay.base.errors import AssayError, suggest, warn
+from assay.base.errors import AssayError, suggest
+from assay.base.files import read_text
 
 if TYPE_CHECKING:
     from _csv import Reader
 
 MAX_BYTES = 512 * 2**20
 MAX_TITLE_ROWS = 50
-ENCODINGS = ["utf-8", "cp1252"]  # unless a BOM names one
 DELIMITERS = ",;\t|"
 TRUTHS = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0", "pass", "passed"), True)
 TRUTHS |= dict.fromkeys(("false", "no", "n", "f", "0", "0.0", "fail", "failed"), False)
@@ -29,23 +29,6 @@ NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
-
-
-def read_text(path: Path, name: str, kind: str) -> str:
-    """Decodes a file. `name` and `kind` are for messages."""
-    from bs4 import UnicodeDammit
-
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=ENCODINGS)
-    text = decoded.unicode_markup
-    if text is None or "\0" in text:
-        raise AssayError(f"{name}: it is not a text file. Save it as {kind}, in UTF-8.")
-    encoding = str(decoded.original_encoding)
-    if text and not encoding.startswith("utf"):
-        warn(
-            f"{name} is not UTF-8, so it was read as {encoding}, which may garble its "
-            "letters. Save it as UTF-8."
-        )
-    return text
 
 
 def column_name(heading: str) -> str:
@@ -71,6 +54,8 @@ class Table:
         if not size:
             self.fail(None, f"it is empty. Add a header with the columns {', '.join(required)}.")
         text = read_text(path, self.name, "CSV")
+        if "\0" in text:
+            self.fail(None, "it is not a text file. Save it as CSV, in UTF-8.")
         self.delimiter, start, headings = self._find_header(text, required)
         self.headings = {
             column_name(heading): heading.strip() for heading in headings if heading.strip()

@@ -3,6 +3,7 @@
 import io
 import sys
 from contextlib import redirect_stderr
+from importlib.util import find_spec
 from pathlib import Path
 
 from snakemake.cli import args_to_api, parse_args
@@ -26,6 +27,11 @@ def with_packaged_profile(arguments: list[str]) -> list[str]:
             words.append(SLURM_PROFILE)
         else:
             words.append(word)
+    if words != arguments and not find_spec("snakemake_executor_plugin_slurm"):
+        raise AssayError(
+            "--profile slurm needs Snakemake's Slurm executor. Install Assay with its `slurm` "
+            "extra, or run: pip install snakemake-executor-plugin-slurm"
+        )
     return words
 
 

@@ -271,7 +271,7 @@ def _result(table: Table, row: Row, metrics: dict[str, int | float | None]) -> R
     if total is not None and cached is not None and cached <= total:
         metrics.setdefault("uncached_input_tokens", total - cached)
     bounded = row["lower_bound_of"].casefold().split()
-    if not bounded and table.truth(row, "lower_bound"):
+    if not bounded and table.truth(row, "lower_bound"):  # in tables that version 0.1 wrote
         bounded = list(metrics)
     return Result(
         correct=table.truth(row, "correct"),

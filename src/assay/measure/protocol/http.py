@@ -6,10 +6,10 @@ from typing import Any
 
 import anyio
 import httpx2
-from mcp.shared._httpx_utils import redirect_location, stream_within_origin
 from mcp_types import INTERNAL_ERROR, METHOD_NOT_FOUND
 
 from assay.base.schema import Json
+from assay.measure.protocol import redirects
 from assay.measure.protocol.framing import Buffer, Events, Piece
 from assay.measure.protocol.http_headers import Headers
 from assay.measure.protocol.network import Patience, http_client, retry_after, setup_fault
@@ -117,7 +117,7 @@ class HttpTransport(Transport):
     def _open(
         self, method: str, headers: dict[str, str], body: bytes | None = None
     ) -> AbstractAsyncContextManager[httpx2.Response]:
-        return stream_within_origin(self._client, method, self._url, headers=headers, content=body)
+        return redirects.stream(self._client, method, self._url, headers, body)
 
     def _events(self) -> Events:
         return Events(self._server.recorder.max_reply_bytes)
@@ -183,7 +183,7 @@ class HttpTransport(Transport):
     async def _settle_unanswered(self, request: Json, response: httpx2.Response) -> None:
         """The SDKs make an error reply of it, from which a client or a plan may recover."""
         got = f"{request['method']} got HTTP {response.status_code} and no JSON-RPC reply."
-        if location := redirect_location(response):
+        if location := redirects.target(response):
             self._fail(f"{got} It points to {location}. If that is right, make it the url.")
         elif response.status_code in NOT_LET_IN:
             self._fail(f"{got} Give a token in the server's headers: OAuth is not supported.")

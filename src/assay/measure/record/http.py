@@ -16,11 +16,11 @@ import anyio
 import httpx2
 from anyio.abc import TaskGroup
 from anyio.to_thread import run_sync
-from mcp.shared._httpx_utils import stream_within_origin
 from mcp_types import INTERNAL_ERROR
 
 from assay.base.json_lines import UNREADABLE
 from assay.base.schema import Json
+from assay.measure.protocol import redirects
 from assay.measure.protocol.framing import Events, Lines
 from assay.measure.protocol.http import is_stream
 from assay.measure.protocol.http_headers import Headers
@@ -87,9 +87,7 @@ class Bridge:
             headers = self._headers.of(messages[0])
         body = line.rstrip(b"\r\n")
         try:
-            async with stream_within_origin(
-                self._client, "POST", self._url, headers=headers, content=body
-            ) as response:
+            async with redirects.stream(self._client, "POST", self._url, headers, body) as response:
                 self._headers.learn_session(response)
                 error = _error(self._why_unanswered(response))
                 async for data in _bodies(response):
@@ -111,8 +109,8 @@ class Bridge:
         while True:
             with suppress(httpx2.HTTPError):
                 headers = self._headers.common
-                async with stream_within_origin(
-                    self._client, "GET", self._url, headers=headers
+                async with redirects.stream(
+                    self._client, "GET", self._url, headers, None
                 ) as response:
                     if not is_stream(response):
                         return

@@ -1,7 +1,8 @@
 """Programs that servers call, and agent CLIs: pinned in `envs/`, or on PATH."""
 
-import asyncio
+import json
 import shutil
+import sys
 from pathlib import Path
 
 from assay.base.commands import run
@@ -12,6 +13,8 @@ from assay.base.schema import Schema
 from assay.prepare.runtimes.prefix import RECORD, build_once
 from assay.spec.document import Document
 from assay.spec.fields import Command
+
+RATTLER = "py-rattler>=0.30,<0.31"  # 86 MB, so it is installed on first need
 
 
 class Env(Schema):
@@ -85,7 +88,7 @@ def provide(root: Path, name: str) -> Program:
             digests = {}
         else:
             folder = prefix / "bin"
-            digests = asyncio.run(_conda_install(env.conda, prefix))
+            digests = _conda_install(root, env.conda, prefix)
             version = run(version_command, first=[folder]).strip()
         return Program(version=version, digests=digests, bin=str(folder.relative_to(root)))
 
@@ -115,21 +118,21 @@ def _on_path(name: str, version_command: list[str], advice: str) -> Program:
     return Program(version=version, digests={name: digest_file(path)}, bin=str(path.parent))
 
 
-async def _conda_install(specs: list[str], prefix: Path) -> dict[str, str]:
-    import rattler  # slow to import, and rarely needed
+def _conda_install(root: Path, specs: list[str], prefix: Path) -> dict[str, str]:
+    """Returns the digests of the packages that were asked for."""
+    library = root / CACHE / "programs" / f"rattler-{sys.implementation.cache_tag}"
 
+    def build() -> Schema:
+        run([sys.executable, "-m", "pip", "install", "--quiet", "--target", library, RATTLER])
+        return Schema()
+
+    build_once(library, "the conda installer", Schema, build)
+    command: list[str | Path] = [sys.executable, WORKFLOW / "scripts" / "conda_install.py", prefix]
     try:
-        virtual = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], specs, virtual_packages=virtual)
-        await rattler.install(records, target_prefix=prefix, show_progress=False)
-    except Exception as error:  # rattler's errors have no common base
+        printed = run([*command, *specs], env={"PYTHONPATH": str(library)})
+    except AssayError as error:
         raise AssayError(
-            f"cannot install {', '.join(specs)} from conda-forge: {error}. "
-            "Check the network and the pin in envs/."
+            f"cannot install {', '.join(specs)} from conda-forge. "
+            f"Check the network and the pin in envs/. {error}"
         ) from None
-    wanted = {spec.partition("=")[0] for spec in specs}
-    return {
-        record.file_name: (record.sha256 or b"").hex()
-        for record in records
-        if record.name.normalized in wanted
-    }
+    return dict(json.loads(printed))

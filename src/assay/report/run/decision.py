@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from assay.base.words import listed, plural
 from assay.judge.evidence import Judged
 from assay.judge.findings import WORST_FIRST, Exit, decide
 from assay.judge.rules import findings_on
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.probes import Probe
 from assay.judge.verdicts.suite import Suite, unanswered, unchecked
-from assay.base.words import listed, plural
 from assay.report.numbers import label
 from assay.report.run import effects, gate, sentences
 from assay.report.run.suite import SuiteReport, key_of

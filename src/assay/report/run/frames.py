@@ -16,7 +16,7 @@ from assay.spec.metrics import FRACTIONAL, METRICS
 TRIAL_TYPES = {
     **dict.fromkeys(("pair", "position"), "Int64"),
     **dict.fromkeys(("correct", "plan_followed", "counted", "probe"), "boolean"),
-    **dict.fromkeys(("lower_bound", "contended", "cohort_damaged"), "boolean"),
+    **dict.fromkeys(("contended", "cohort_damaged"), "boolean"),
     **dict.fromkeys(("cohort_stopped", "rule_require_plan", "rule_task_first"), "boolean"),
     "rule_scripted": "boolean",
     **dict.fromkeys(("cohort_lost", "suite_missing", "rule_min_pairs", "rule_candidates"), "Int64"),

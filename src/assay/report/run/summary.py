@@ -10,7 +10,6 @@ from assay.base.words import listed
 from assay.cost.versions import counting_versions
 from assay.judge.findings import Finding
 from assay.judge.grades.format import Grades
-from assay.judge.verdicts.across import AcrossCases, across_cases
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.probes import Probe, judge_probe
 from assay.judge.verdicts.suite import Suite, SuiteVerdicts
@@ -23,7 +22,6 @@ class Summary(Schema):
     comparisons: list[Comparison]
     estimates: list[str] = list(ESTIMATES)
     """The metrics that are o200k estimates, not a provider's counts."""
-    studies: list[AcrossCases] = []
     suites: list[Suite] = []
     probes: list[Probe] = []
     unverified: list[str] = []
@@ -80,7 +78,6 @@ def summarise(cohorts: Sequence[Grades], verdicts: Sequence[SuiteVerdicts]) -> S
     present = [comparison for comparison in comparisons if comparison.path not in absent]
     return Summary(
         comparisons=present,
-        studies=list(across_cases(present)),
         suites=[found.suite for found in verdicts if found.suite],
         probes=[judge_probe(grades) for grades in cohorts if grades.probe and not grades.absent],
         unverified=list(dict.fromkeys(absent.values())),

@@ -9,17 +9,14 @@ from assay.base.escape import cell
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.rule_columns import RULE_COLUMNS, rule_cells
-from assay.spec.metrics import CACHE, METRICS, TASK
+from assay.spec.metrics import METRICS
 
 COHORT = ("study", "case", "driver", "cohort", "candidate")
 TRIAL = ("pair", "arm", "status", "correct", "plan_followed")
 # With these, `assay compare` reaches the same verdicts from this file alone.
-AFTER = ("position", "counted", "probe", "lower_bound", "method", "host", "contended")
-# Released columns keep their places, so later ones come last.
-MEASURED = tuple(metric for metric in METRICS if metric not in TASK + CACHE)
-LAST = (*TASK, "lower_bound_of", "peak_method", "cohort_stopped", "cohort_lost", *RULE_COLUMNS)
-# The second counts the suite's cases that broke and have no candidate's row to say so.
-FAULTS = ("cohort_damaged", "suite_missing")
+OF_TRIAL = ("position", "counted", "lower_bound_of", "method", "peak_method", "host", "contended")
+# `suite_missing` counts the suite's cases that broke and have no candidate's row to say so.
+OF_COHORT = ("probe", "cohort_stopped", "cohort_lost", "cohort_damaged", "suite_missing")
 
 
 def trials_csv(cohorts: Sequence[Grades], comparisons: Iterable[Comparison]) -> str:
@@ -33,22 +30,18 @@ def trials_csv(cohorts: Sequence[Grades], comparisons: Iterable[Comparison]) -> 
     )
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COHORT + TRIAL + MEASURED + AFTER + LAST + FAULTS + CACHE)
+    writer.writerow([*COHORT, *TRIAL, *METRICS, *OF_TRIAL, *OF_COHORT, *RULE_COLUMNS])
     for grades in cohorts:
         lost = {damage.pair for damage in grades.damaged if damage.arm == grades.candidate}
-        of_cohort = [bool(grades.stopped), len(lost), *rule_cells(rules.get(grades.path))]
-        of_cohort += [bool(grades.damaged), missing[grades.study, grades.driver, grades.candidate]]
+        of_cohort = [grades.probe, bool(grades.stopped), len(lost), bool(grades.damaged)]
+        of_cohort.append(missing[grades.study, grades.driver, grades.candidate])
         for trial in grades.trials:
             row = [getattr(grades, name) for name in COHORT]
             row += [getattr(trial, name) for name in TRIAL]
-            row += [trial.metrics.get(name) for name in MEASURED]
-            row += [trial.position, trial.counted, grades.probe]
-            row.append(any(metric not in TASK for metric in trial.lower_bounds))
-            row += [trial.methods.get("cpu_seconds"), trial.host, trial.contended]
-            row += [trial.metrics.get(name) for name in TASK]
-            row.append(" ".join(trial.lower_bounds))
-            row += [trial.methods.get("peak_bytes"), *of_cohort]
-            row += [trial.metrics.get(name) for name in CACHE]
+            row += [trial.metrics.get(name) for name in METRICS]
+            row += [trial.position, trial.counted, " ".join(trial.lower_bounds)]
+            row += [trial.methods.get("cpu_seconds"), trial.methods.get("peak_bytes")]
+            row += [trial.host, trial.contended, *of_cohort, *rule_cells(rules.get(grades.path))]
             writer.writerow(map(_spell, row))
     return text.getvalue()
 

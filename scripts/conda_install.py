@@ -1,0 +1,25 @@
+"""Installs conda-forge packages into a prefix, and prints their digests: PREFIX SPEC..."""
+
+import asyncio
+import json
+import sys
+
+import rattler
+
+
+async def install(prefix: str, *specs: str) -> dict[str, str]:
+    virtual = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], specs, virtual_packages=virtual)
+    await rattler.install(records, target_prefix=prefix, show_progress=False)
+    wanted = {spec.partition("=")[0] for spec in specs}
+    return {
+        record.file_name: (record.sha256 or b"").hex()
+        for record in records
+        if record.name.normalized in wanted
+    }
+
+
+try:
+    print(json.dumps(asyncio.run(install(*sys.argv[1:]))))
+except Exception as error:  # rattler's errors have no common base
+    sys.exit(str(error))
