@@ -1,13 +1,19 @@
 """Two builds of a real server follow one plan: what is listed as lost, and what fails."""
 
+import json
 import shutil
 
 import pytest
 from helpers import PYTHON, SERVERS
 
 from assay.base.errors import AssayError
+from assay.cost.fields import fields_of, traced
+from assay.engine.diff.live import bind
 from assay.replies.compare.order import REORDERED
+from assay.replies.reply import Call, Reply
 from assay.report.run import figures, sentences
+from assay.spec.plans.steps import Step
+from assay.tasks.task import Task, ToolUse, one_at_a_time
 
 LIST = {"call": "list_orders", "as": "r"}
 GET = {"call": "get_order", "args": {"id": "ord_55433"}, "as": "order"}
@@ -96,6 +102,45 @@ def test_only_a_needed_value_fails_a_candidate_that_may_drop_anything(
     assert any(dropped(found).values()) == needed
     assert (found.verdict == "less_correct") == needed
     assert not found.changes.broken
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "question", "args", "said", "is_used"),
+    [
+        ("state", "closed", "What now?", {}, "It was closed last week", True),
+        ("state", "closed", "When was it closed?", {}, "It was closed last week", False),
+        ("state", "closed", "What now?", {}, "It was enclosed last week", False),
+        ("state", "closed", "What now?", {}, "It is «closed»—since May", True),
+        ("kind", "order", "What now?", {}, "The order is late", False),
+        ("at", "2026-03-04T10:00:00Z", "When?", {}, "On 2026-03-04", True),
+        ("url", "https://example.com/shop/eu1", "In shop/eu1?", {}, "Yes, in shop/eu1", False),
+        ("number", 7, "What now?", {"order_number": 7}, "", True),
+        ("order", 7, "What now?", {"order_id": 7}, "", True),
+        ("invalid", 7, "What now?", {"id": 7}, "", False),
+        ("id", "ord_55", "And ORD_55?", {"id": "ord_55"}, "", False),
+    ],
+)
+def test_a_verdict_a_profile_and_a_live_argument_agree_on_what_was_used(
+    builds, field, value, question, args, said, is_used
+):
+    data = {"rows": [{field: value, "size": "XL"}]}
+    plan = [LIST, {"call": "count", "args": args}]
+    case = {"question": question} | ({"said": said} if said else {})
+    before = {"EDIT": f"if tool == 'list_orders': data = {data!r}"}
+    after = "if tool == 'list_orders': data = {'rows': [{'size': 'XL'}]}"
+    found = builds(plan, after, before, case=case, grading=ANYTHING)
+    assert any(dropped(found).values()) == is_used
+
+    text = json.dumps(data)
+    reply = Reply({"result": {"content": [{"type": "text", "text": text}]}})
+    uses = [ToolUse("s", Call("list_orders", {}), reply), ToolUse("s", Call("count", args))]
+    task = Task(question, one_at_a_time(uses), said)
+    [used] = [used_of(fields_of(text)) for use, used_of in traced([task]) if use.reply]
+    assert used == ({f"rows[].{field}"} if is_used else set())
+
+    if args:
+        steps = bind([Step(call="list"), Step(call="count", args=args)], [reply, None], question)
+        assert (steps[1].args != args) == is_used
 
 
 @pytest.mark.parametrize(

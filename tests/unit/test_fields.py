@@ -12,7 +12,9 @@ import toktok
 import toon_format
 import yaml
 
-from assay.cost.fields import Later, add_up, fields_of, fields_of_blocks, tree_of
+from assay.cost.fields import add_up, fields_of, fields_of_blocks, traced, tree_of
+from assay.replies.reply import Call
+from assay.tasks.task import Task, ToolUse, one_at_a_time
 
 WORDS = ["crash", "naïve", "東京", "🧠", 'say "hi"', "a,b", "x: y", "C:\\tmp", "{no", "]", "1.5"]
 
@@ -176,6 +178,12 @@ def test_blocks_without_text_are_entries_of_their_own():
     assert found == {"(image)": 258, "(resource_link)": count(minified(link))}  # Gemini's least
 
 
+def used(text, args, answer="", question=""):
+    first, second = ToolUse("s", Call("a", {})), ToolUse("s", Call("b", args))
+    task = Task(question, one_at_a_time([first, second]), answer)
+    return next(used_of(fields_of(text)) for use, used_of in traced([task]) if use is first)
+
+
 ISSUE = {
     "number": 1,
     "id": 48213,
@@ -194,7 +202,9 @@ ISSUE = {
 @pytest.mark.parametrize(
     ("args", "answer", "expected"),
     [
-        ({"page": 1, "state": "open", "all": True, "limit": 7}, "1. True, it is open.", ""),
+        ({"page": 1, "all": True, "limit": 7}, "1. True.", ""),
+        ({"state": "open"}, "", "state"),
+        ({}, "It is open.", "state"),
         ({"issue_number": 1}, "", "number"),
         ({"id": "48213"}, "", "id"),
         ({"sha": "9fceb02"}, "", "body"),
@@ -207,14 +217,19 @@ ISSUE = {
 )
 def test_used_fields(name, args, answer, expected):
     write, row = FORMATS[name]
-    later = Later()
-    later.add_answer(answer)
-    later.add_arguments(args)
-    assert later.used(fields_of(write([ISSUE]))) == {f"{row}.{key}" for key in expected.split()}
+    paths = used(write([ISSUE]), args, answer)
+    assert paths == {f"{row}.{key}" for key in expected.split()}
+
+
+@pytest.mark.parametrize("args", [{"project": "acme/shop"}, {"org": "acme", "repo": "shop"}])
+def test_what_the_model_itself_passed_was_not_taken_from_the_reply(args):
+    text = pretty({"url": "https://example.com/acme/shop", "owner": "alice"})
+    use = ToolUse("s", Call("get", args))
+    [(_, used_of)] = traced([Task("", one_at_a_time([use]), "Alice owns acme/shop.")])
+    assert used_of(fields_of(text)) == {"owner"}
 
 
 def test_a_reference_in_a_snapshot_is_used_but_not_what_the_question_gave():
-    later = Later("What has alice got?")
-    later.add_arguments({"ref": "e13", "user": "alice"})
-    assert later.used(fields_of(SNAPSHOT)) == {"(text).Page state.button"}
-    assert later.used(fields_of(pretty(ISSUE))) == set()
+    args, question = {"ref": "e13", "user": "alice"}, "What has alice got?"
+    assert used(SNAPSHOT, args, question=question) == {"(text).Page state.button"}
+    assert used(pretty(ISSUE), args, question=question) == set()

@@ -3,6 +3,15 @@
 from assay.cost.fields.count import fields_of, fields_of_blocks
 from assay.cost.fields.field import Field, Fields, add_up
 from assay.cost.fields.tree import Node, tree_of
-from assay.cost.fields.used import Later
+from assay.cost.fields.used import traced
 
-__all__ = ["Field", "Fields", "Later", "Node", "add_up", "fields_of", "fields_of_blocks", "tree_of"]
+__all__ = [
+    "Field",
+    "Fields",
+    "Node",
+    "add_up",
+    "fields_of",
+    "fields_of_blocks",
+    "traced",
+    "tree_of",
+]

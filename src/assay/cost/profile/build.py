@@ -1,19 +1,18 @@
 """Adds transcripts up to a profile, holding one of them at a time."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from assay.base.errors import AssayError
 from assay.cost import tokens
-from assay.cost.fields import Field, Fields, Later, add_up, fields_of, fields_of_blocks, tree_of
+from assay.cost.fields import Field, Fields, add_up, fields_of, fields_of_blocks, traced, tree_of
 from assay.cost.profile.bills import Bills
 from assay.cost.profile.cuts import Cuts
 from assay.cost.profile.figures import ClippedReplies, FieldProfile, Profile, ToolProfile
 from assay.cost.profile.spending import ASSUMED_CLIENT, PaidReply, spending_of
 from assay.cost.projection.conversation import clip_of, wording_of
 from assay.spec.metrics import CLIS, Cli
-from assay.tasks.task import ToolUse
 from assay.tasks.transcript import Transcript
 
 ToolName = tuple[str, str]  # its server's, and its own
@@ -53,7 +52,7 @@ class _Sum:
 
         paid_for = {id(paid.use): paid for paid in spending.replies}
         called = set()
-        for use, later in _backwards(transcript):
+        for use, used in traced(transcript.tasks):
             paid = paid_for[id(use)]
             if use.server is not None:
                 self._servers.add(use.server)
@@ -62,11 +61,13 @@ class _Sum:
                 continue
             name = (use.server, use.call.tool)
             called.add(name)
-            self._add_reply(name, paid, later)
+            self._add_reply(name, paid, used)
         for name in called:
             self._tools[name].transcripts += 1
 
-    def _add_reply(self, name: ToolName, paid: PaidReply, later: Later) -> None:
+    def _add_reply(
+        self, name: ToolName, paid: PaidReply, used: Callable[[Fields], set[str]]
+    ) -> None:
         tool = self._tools.setdefault(name, _ToolSum())
         tool.calls += 1
         if paid.use.reply is None and not paid.use.is_partial:
@@ -77,7 +78,7 @@ class _Sum:
         self._cuts.add(paid)
         fields = _fields_in(paid)
         add_up(tool.fields, fields)
-        tool.used |= later.used({path: fields[path] for path in fields.keys() - tool.used})
+        tool.used |= used({path: fields[path] for path in fields.keys() - tool.used})
 
         size = sum(one.tokens for one in fields.values())
         for cli in CLIS:
@@ -158,18 +159,6 @@ def profile_of(transcripts: Iterable[Transcript], server: str | None = None) -> 
     for transcript in transcripts:
         total.add(transcript)
     return total.profile()
-
-
-def _backwards(transcript: Transcript) -> Iterator[tuple[ToolUse, Later]]:
-    """Yields each use, the last first, with what the model wrote after it had the reply."""
-    later = Later()
-    for task in reversed(transcript.tasks):
-        later.add_answer(task.answer or "")
-        for response in reversed(task.responses):
-            for use in response.uses:
-                yield use, later
-            for use in response.uses:
-                later.add_arguments(use.call.args)
 
 
 def _fields_in(paid: PaidReply) -> Fields:

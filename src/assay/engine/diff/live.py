@@ -15,6 +15,7 @@ from assay.replies.canonical import canonical
 from assay.replies.compare.names import is_related
 from assay.replies.paths import leaves, spell
 from assay.replies.reply import Reply
+from assay.replies.trace.later import Later
 from assay.replies.trace.locate import (
     PROSE,
     Place,
@@ -25,6 +26,8 @@ from assay.replies.trace.locate import (
     places_like,
     places_of,
 )
+from assay.replies.trace.seen import Seen
+from assay.replies.trace.traces import text_of
 from assay.spec.calls import Calls
 from assay.spec.plans.live import template_for
 from assay.spec.plans.steps import Step
@@ -65,7 +68,7 @@ def open_values(plan: Sequence[Step], question: str) -> set[str]:
         for steps, value in leaves(step.args)
         if _may_be_issued(spell(steps), value)
     }
-    return {value for value in values if not mentions(question, value)}
+    return {value for value in values if not _gives(question, value)}
 
 
 def rebind(root: Path, cases: Mapping[str, Calls], ran: Mapping[str, Grades]) -> dict[str, Calls]:
@@ -74,7 +77,7 @@ def rebind(root: Path, cases: Mapping[str, Calls], ran: Mapping[str, Grades]) ->
     for name, calls in cases.items():
         if len(calls.plan) > 1:
             base, head = _trials(root / ran[name].folder, calls.plan)
-            plan = _rewrite(calls.plan, _Tracer(calls, base, head).origin) if base else calls.plan
+            plan = _rewrite(calls.plan, _Rebinder(calls, base, head).origin) if base else calls.plan
             if plan != calls.plan:
                 rewritten[name] = calls.model_copy(update={"plan": plan})
     return rewritten
@@ -130,18 +133,25 @@ def _origin(
     value: Any,
 ) -> Origin | None:
     """Returns the first reply that gave a value, unless the caller knew it before."""
-    if mentions(question, canonical(value)):
+    if _gives(question, value):
         return None
+    later = Later()
+    later.add_arguments({name: value})
     for earlier, (step, reply) in enumerate(zip(plan[:index], replies, strict=False)):
         if is_opaque(value) and canonical(value) in _values(step.args):
             return None
         if reply is None or reply.error:
             continue
         places = [place for copy in reply.parsed.values() for place in places_of(value, copy)]
+        places = [place for place in places if later.came_back(text_of(value), place.path)]
         fitting = [place for place in places if _fits(name, place)]
         if fitting or (places and is_opaque(value)):
             return earlier, (fitting or places)[0]
     return None
+
+
+def _gives(question: str, value: Any) -> bool:
+    return Seen(question).gives(text_of(value))
 
 
 def _fits(name: str, place: Place) -> bool:
@@ -155,7 +165,7 @@ def _values(data: Any) -> set[str]:
     return {canonical(value) for _, value in leaves(data)}
 
 
-class _Tracer:
+class _Rebinder:
     """Finds the arguments that must be live, from trials that passed them as written."""
 
     def __init__(self, calls: Calls, base: list[Trial], head: list[Trial]) -> None:
@@ -176,7 +186,7 @@ class _Tracer:
         if origin:
             return origin if self._is_reissued(*origin) else None
         # Later steps may fail only because this one did, so they wait for the next run.
-        if index == self._first_refused and not mentions(self._calls.question, canonical(value)):
+        if index == self._first_refused and not _gives(self._calls.question, value):
             return self._successor(index, name, value)
         return None
 

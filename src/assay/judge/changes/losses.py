@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from statistics import median_low
@@ -25,7 +25,9 @@ from assay.judge.grades.rubric import Rubric
 from assay.measure.receipts.cohort_record import read_record
 from assay.measure.receipts.format import Status
 from assay.replies.trace.locate import PROSE
-from assay.spec.cohort import Cohort
+from assay.spec.grading import Grading
+from assay.spec.metrics import Cli
+from assay.spec.study import Case
 
 Pair = tuple[Playback, Playback]  # the baseline's, then the candidate's
 
@@ -36,9 +38,10 @@ MAX_REPEATS = 10  # of the baseline's different ones, which show what varies
 class Losses:
     """It remembers its work, since a cohort is graded again each time that it grows."""
 
-    def __init__(self, cohort: Cohort, folder: Path) -> None:
+    def __init__(self, clients: Iterable[Cli], grading: Grading, folder: Path) -> None:
         """`folder` holds the cohort's receipts."""
-        self._cohort = cohort
+        self._clients = list(clients)
+        self._may_drop = grading.may_drop
         self._folder = folder
         self._needed: dict[tuple[Pair, tuple[str, ...]], list[Dropped]] = {}
         self._steps: dict[tuple[tuple[Playback, ...], ...], list[Changes]] = {}
@@ -50,26 +53,26 @@ class Losses:
         candidate = tuple(dict.fromkeys(right for _, right in pairs))
         overall = self._find(baseline, candidate, pairs)
         self._describe(overall, pairs)
-        if len(candidate) == 1 or not self._may_fail(overall):
+        case = baseline[0].assigned.case
+        if len(candidate) == 1 or not self._may_fail(case, overall):
             return overall, [overall] * len(pairs)
         # A candidate that loses a value now and then fails only the trials in which it does.
         alone = {
             pair: _within(self._find(baseline, (pair[1],), [pair]), overall) for pair in set(pairs)
         }
-        if not any(map(self._may_fail, alone.values())):
+        if not any(self._may_fail(case, lost) for lost in alone.values()):
             return overall, [overall] * len(pairs)
         return overall, [alone[pair] for pair in pairs]
 
-    def _may_fail(self, lost: Changes) -> bool:
+    def _may_fail(self, case: Case, lost: Changes) -> bool:
         """Tells whether it is worth finding the trials to blame, which takes a comparison each."""
         if any(drop.needed for drop in lost.dropped):
             return True
-        if not self._cohort.case.trusts_baseline:
+        if not case.trusts_baseline:
             return False
-        may_drop = self._cohort.study.grading.may_drop
         places = [(each.tool, each.path) for each in lost.dropped]
         places += [(each.tool, each.path) for each in lost.changed]
-        return bool(lost.broken) or not all(is_allowed(may_drop, *place) for place in places)
+        return bool(lost.broken) or not all(is_allowed(self._may_drop, *place) for place in places)
 
     def _find(
         self, baseline: tuple[Playback, ...], candidate: tuple[Playback, ...], pairs: Sequence[Pair]
@@ -80,7 +83,7 @@ class Losses:
         paths = tuple(drop.path for drop in found.dropped)
         for pair in dict.fromkeys(pairs):
             if (pair, paths) not in self._needed:
-                self._needed[pair, paths] = needed_values(self._cohort, *pair, dropped)
+                self._needed[pair, paths] = needed_values(self._clients, *pair, dropped)
             lost = self._needed[pair, paths]
             for drop in lost:
                 _mark_needed(found, drop)
@@ -92,15 +95,14 @@ class Losses:
         self, baseline: tuple[Playback, ...], candidate: tuple[Playback, ...]
     ) -> list[Changes]:
         if (baseline, candidate) not in self._steps:
-            cohort = self._cohort
             comparer = StepComparer(
-                list(cohort.priced_clients),
+                self._clients,
                 _started(baseline[0]),
-                _builds(cohort, self._folder, baseline[0], candidate[0]),
+                _builds(self._folder, baseline[0], candidate[0]),
             )
             self._steps[baseline, candidate] = [
                 comparer.compare(index, step.pages is not None, baseline, candidate)
-                for index, step in enumerate(cohort.study.arms[cohort.names.baseline].plan)
+                for index, step in enumerate(baseline[0].assigned.arm.plan)
             ]
         return self._steps[baseline, candidate]
 
@@ -124,16 +126,16 @@ class Losses:
             )
             changes.reply_tokens[tool] = ReplyTokens(calls=calls[tool], before=before, after=after)
         for finding in changes.findings():
-            finding.cases = [self._cohort.case.name]
+            finding.cases = [old.assigned.case.name]
 
 
-def grade_values(cohort: Cohort, rubric: Rubric, lost: Changes) -> Grade:
+def grade_values(case: Case, rubric: Rubric, lost: Changes) -> Grade:
     for drop in lost.dropped:
         if drop.needed:
             return judge(f"{drop.tool} no longer gives {drop.path}, and {drop.why}")
-    if not cohort.case.trusts_baseline or rubric.from_baseline:
+    if not case.trusts_baseline or rubric.from_baseline:
         return judge(None)
-    may_drop = cohort.study.grading.may_drop
+    may_drop = rubric.grading.may_drop
     advice = "If that is meant, list the path in grading.may_drop"
     for problem in lost.broken:
         return judge(f"{problem.tool} {problem.reason}".strip())
@@ -155,11 +157,11 @@ def _started(trial: Playback) -> float:
     return datetime.fromisoformat(trial.conversation.receipt.origin.started).timestamp()
 
 
-def _builds(cohort: Cohort, folder: Path, old: Playback, new: Playback) -> list[tuple[str, str]]:
+def _builds(folder: Path, old: Playback, new: Playback) -> list[tuple[str, str]]:
     """Pairs the folders and the versions of the two builds, which a reply may mention."""
     names = [(old.conversation.server_version, new.conversation.server_version)]
     if record := read_record(folder):
-        before, after = (record.runtimes[arm] for arm in cohort.names.arms)
+        before, after = (record.runtimes[side.conversation.receipt.arm] for side in (old, new))
         prefixes = (PREFIX.search(" ".join([each.home, *each.bins])) for each in (before, after))
         left, right = (found[0] if found else "" for found in prefixes)
         names.append((left, right))

@@ -109,11 +109,14 @@ class Grader:
         ]
         if not compared:
             return None
-        self._losses = self._losses or Losses(self._cohort, self._cohort.root / ledger.folder)
+        cohort = self._cohort
+        self._losses = self._losses or Losses(
+            cohort.priced_clients, cohort.study.grading, cohort.root / ledger.folder
+        )
         changes, losses = self._losses.of([(left, right) for left, right, _ in compared])
         for (*_, trial), lost in zip(compared, losses, strict=True):
             if trial.correct is not None:
-                _add_grade(trial, "values", grade_values(self._cohort, self._rubric, lost))
+                _add_grade(trial, "values", grade_values(cohort.case, self._rubric, lost))
         return changes
 
     def grade_trial(

@@ -6,6 +6,7 @@ from typing import Any
 from assay.replies.canonical import canonical
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
+WORD = re.compile(r"\w+")
 TOKEN = re.compile(r"\w+(?:[-.:/@#+]\w+)*")
 SMALL_NUMBER = re.compile(r"-?\d{1,3}")
 PLAIN_WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)?")
@@ -22,7 +23,11 @@ def text_of(value: Any) -> str:
 
 
 def folded(text: str) -> str:
-    return " ".join(text.lower().split())
+    return " ".join(text.lower().replace('"', "").split())
+
+
+def split(text: str) -> list[str]:
+    return WORD.findall(text)
 
 
 def occurs(value: str, text: str) -> bool:
@@ -30,7 +35,8 @@ def occurs(value: str, text: str) -> bool:
         return False
     if NUMBER.fullmatch(value):  # and not as a part of a date, a time or another number
         return bool(re.search(rf"(?<!\w)(?<!\d[-:.]){re.escape(value)}(\.0+)?(?!\w|[-:.]\d)", text))
-    return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text))
+    # A date ends where its time begins.
+    return bool(re.search(rf"(?<!\w){re.escape(value)}(?:(?!\w)|(?<=-\d\d)t\d\d:)", text))
 
 
 def ids_in(text: str) -> list[str]:

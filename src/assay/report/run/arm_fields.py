@@ -8,12 +8,13 @@ from pathlib import Path
 
 from assay.base.schema import Json
 from assay.cost import tokens
-from assay.cost.fields import Fields, Later, Node, add_up, fields_of, fields_of_blocks, tree_of
+from assay.cost.fields import Fields, Node, add_up, fields_of, fields_of_blocks, traced, tree_of
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts.comparison import Comparison
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation
 from assay.report.icicle import Part, chart_of, parts_of
+from assay.tasks.receipt import task_of
 
 # For the whole report, so that neither its time nor its size grows with the number of cases.
 MAX_CHARTS = 40
@@ -97,18 +98,16 @@ def _trees(root: Path, trial: GradedTrial) -> dict[str, Node]:
     folder = root / trial.receipt
     totals: dict[str, Fields] = defaultdict(dict)
     used: dict[str, set[str]] = defaultdict(set)
-    later = Later()
-    later.add_answer(trial.answer)
-    for exchange in reversed(Conversation(folder, store.load(folder)).calls):
-        call, reply = exchange.call, exchange.reply
-        if reply:
+    task = task_of(Conversation(folder, store.load(folder)))
+    task.answer = trial.answer
+    for use, used_of in traced([task]):
+        if reply := use.reply:
             text = reply.text
             if reply.structured is not None:
                 text = max(text, reply.structured_json, key=tokens.count)
             fields = fields_of(text) | fields_of_blocks(reply.blocks)
-            add_up(totals[call.tool], fields)
-            used[call.tool] |= later.used(fields)
-        later.add_arguments(call.args)
+            add_up(totals[use.call.tool], fields)
+            used[use.call.tool] |= used_of(fields)
     return {tool: tree_of(fields, used[tool]) for tool, fields in totals.items()}
 
 
