@@ -12,9 +12,10 @@ from assay.judge.findings import Exit
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.comparison import compare_cohort
 from assay.judge.verdicts.suite import SuiteVerdicts
+from assay.report import markdown as markdown_writer
+from assay.report import page as page_writer
+from assay.report.run.content import report_of
 from assay.report.run.decision import decision_of
-from assay.report.run.html import report_html
-from assay.report.run.markdown import report_md
 from assay.report.run.summary import summarise
 from assay.spec.load import load
 
@@ -131,5 +132,6 @@ def test_ten_thousand_trials_fit(ran, pairs_each):
         for grades in cohorts
     ]
     summary = summarise(cohorts, [SuiteVerdicts(comparisons=comparisons)])
-    assert len(report_html(decision_of(summary), cohorts, []).encode()) < 10**7
-    assert len(report_md(decision_of(summary), [])) < 65536
+    report = report_of(decision_of(summary), [], cohorts)
+    assert len(page_writer.page(report).encode()) < 10**7
+    assert len(markdown_writer.markdown(report)) < 65536

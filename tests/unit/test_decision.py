@@ -10,17 +10,22 @@ from assay.judge.findings import Exit
 from assay.judge.verdicts.pairs import Result
 from assay.judge.verdicts.rule import Rule
 from assay.judge.verdicts.suite import CasePairs, compare_cases
+from assay.report.markdown import markdown
+from assay.report.run.content import report_of
 from assay.report.run.decision import decision_of
 from assay.report.run.figures import key_figures, other_figures
-from assay.report.run.gate import checks, lines
-from assay.report.run.markdown import report_md
+from assay.report.run.gate import checks, gate_report
 from assay.report.run.rows import case_row
 from assay.report.run.summary import summarise
-from assay.report.run.terminal import terminal_lines
 from assay.report.run.terms import terms_in
+from assay.report.terminal import terminal
 from assay.spec.cohort import Names
 
 SCRIPTED = Rule("reply_tokens", min_pairs=3, scripted=True)
+
+
+def terminal_lines(decision):
+    return terminal(report_of(decision)).splitlines()
 
 
 def trial(tokens=1000, correct=True, **metrics):
@@ -81,7 +86,7 @@ def test_the_report_and_the_gate_open_alike(candidates, result, opening):
     summary = summary_of({name: MIXED[name] for name in candidates})
     decision = decision_of(summary)
     assert (decision.result, decision.headline().partition(":")[0]) == (result, opening)
-    first, worst, *_ = lines(list(checks(summary, None)))
+    first, worst, *_ = terminal(gate_report(list(checks(summary, None)))).splitlines()
     assert (first, worst.partition(":")[0]) == (f"{opening}.", result.name.replace("_", " "))
 
 
@@ -152,10 +157,14 @@ def test_a_word_is_explained_if_and_only_if_it_is_used():
 
 def test_the_markdown_shows_30_lines_however_much_was_compared():
     cases = {f"tool{n}": thrice(trial(400 + 100 * n)) for n in range(9)}
-    text = report_md(decision_of(summary_of({f"b{n}": cases for n in range(15)})), ["Much."])
+    text = markdown(
+        report_of(decision_of(summary_of({f"b{n}": cases for n in range(15)})), ["Much."])
+    )
     visible, _, folded = text.partition("<details>")
-    assert len(visible.splitlines()) + 1 <= 30
-    assert "And 8 more candidates" in visible and "b14 against a" in folded
+    folds = re.findall("(?m)^<details><summary>(?!tool)(.*)</summary>", text)
+    assert len(visible.splitlines()) + len(folds) <= 30
+    assert folds[0] == f"{15 - visible.count('**regression:**')} more candidates"
+    assert "b0 is costlier" in visible and "b14 against a" in folded and "- Much." in folded
     assert text.count("<details>") == text.count("</details>") and text.endswith("</details>\n")
 
 

@@ -19,7 +19,8 @@ from assay.cost.profile import profile_of
 from assay.cost.projection.conversation import project
 from assay.measure.receipts.format import Usage
 from assay.replies.reply import Call, Reply
-from assay.report.profile.text import profile_text
+from assay.report.profile import profile_report
+from assay.report.terminal import terminal
 from assay.spec.config import CLIENTS
 from assay.tasks.read import read_all
 from assay.tasks.task import ModelResponse, Task, ToolUse, one_at_a_time
@@ -30,6 +31,10 @@ WRITE, READ, OUTPUT = 3.75e-6, 0.30e-6, 15e-6  # its list prices
 FIRST = Usage(input=20_000, cached=15_000, cache_write=5_000, output=100)
 FIRST_USD = 15_000 * READ + 5_000 * WRITE + 100 * OUTPUT
 ISSUES = {"issues": [{"id": f"ISS-{4000 + n}", "body": "It fails. " * 20} for n in range(10)]}
+
+
+def profile_text(profile, columns=100):
+    return terminal(profile_report(profile), columns)
 
 
 def words(count):

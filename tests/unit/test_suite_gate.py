@@ -16,12 +16,17 @@ from assay.cli.compare import compare
 from assay.judge.verdicts.comparison import Circumstances
 from assay.judge.verdicts.from_csv import Options, compare_file
 from assay.judge.verdicts.suite import CasePairs, compare_cases
+from assay.report.markdown import markdown
+from assay.report.run.content import report_of
 from assay.report.run.decision import decision_of
 from assay.report.run.gate import advice, checks, junit, result_of
-from assay.report.run.markdown import report_md
 from assay.report.run.summary import summarise
-from assay.report.run.terminal import terminal_lines
+from assay.report.terminal import terminal
 from assay.spec.cohort import Names
+
+
+def terminal_lines(decision):
+    return terminal(report_of(decision)).splitlines()
 
 
 def in_reply_tokens(cost):
@@ -132,7 +137,7 @@ def test_two_hundred_cases_fit_one_screen():
     lines = terminal_lines(decision)
     assert sum(len(textwrap.wrap(line, 100)) or 1 for line in lines) <= 24
     assert "    Note on 150 cases, such as c0: 0 calls failed in a." in lines
-    assert len(report_md(decision, [])) < 4000
+    assert len(markdown(report_of(decision))) < 4000
 
 
 def test_so_do_two_hundred_cases_with_much_wrong():

@@ -32,7 +32,8 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
     from assay.cli.call_arguments import TypedCall, choices
     from assay.cost.profile import profile_of
     from assay.measure.trials.lone_call import call_once
-    from assay.report.profile.text import call_text
+    from assay.report.profile import call_report
+    from assay.report.terminal import terminal
     from assay.spec.config import Server
     from assay.spec.load import CONFIG, load
     from assay.tasks.task import ModelResponse, Task, ToolUse
@@ -75,7 +76,7 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
         click.echo(json.dumps(said | profile.json(), indent=1))
     else:
         click.echo(f"{_counted_copy(answered.reply)}\n")
-        click.echo(call_text(profile, shutil.get_terminal_size().columns))
+        click.echo(terminal(call_report(profile), shutil.get_terminal_size().columns))
 
 
 def _counted_copy(reply: "Reply") -> str:

@@ -4,16 +4,10 @@ import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-if TYPE_CHECKING:
-    from assay.cost.catalog import CatalogCost
-    from assay.cost.profile.descriptions import Description
-
 MOST_DESCRIPTIONS = 5
-EXCERPT_CHARACTERS = 80
 
 
 class WithCommandLine(click.Command):
@@ -42,6 +36,8 @@ def catalog(ctx: click.Context, servers: tuple[str, ...], as_json: bool) -> None
     from assay.cost.catalog import cost, difference
     from assay.cost.profile.descriptions import argument_names, costliest_descriptions
     from assay.measure.trials.listing import catalog_of
+    from assay.report.catalog import catalog_report
+    from assay.report.terminal import terminal
     from assay.spec.config import Server
     from assay.spec.load import CONFIG, load
 
@@ -78,39 +74,4 @@ def catalog(ctx: click.Context, servers: tuple[str, ...], as_json: bool) -> None
             data["descriptions"] = list(map(asdict, descriptions))
         click.echo(json.dumps(data, indent=1))
     else:
-        click.echo(_table(found, arguments, sign="+" if compares else ""))
-        if descriptions:
-            click.echo(_ranking(descriptions))
-
-
-def _table(found: "CatalogCost", arguments: dict[str, list[str]], sign: str) -> str:
-    from assay.base.escape import plain
-    from assay.cost.catalog import COUNTS
-
-    lines = ["".join(f"{name.replace('_', ' '):>15}" for name in COUNTS) + "  tool"]
-    for row in found.tools:
-        counts = "".join(f"{getattr(row, name):>{sign}15,}" for name in COUNTS)
-        signature = f"{row.name}({', '.join(arguments[row.name])})"
-        lines.append(f"{counts}  {plain(signature)} {row.change or ''}".rstrip())
-    if found.instructions:
-        lines.append(f"{found.instructions:>{sign}15,}  in the server's instructions")
-    lines.append(f"{found.catalog_tokens:>{sign}15,}  in all, estimated with o200k")
-    if found.not_given:
-        rest = "output schemas, annotations and so on"
-        lines.append(f"{found.not_given:>{sign}15,}  not given to a model, so left out: {rest}")
-    return "\n".join(lines)
-
-
-def _ranking(descriptions: list["Description"]) -> str:
-    from assay.base.escape import plain
-
-    lines = ["", "The costliest descriptions, in tokens:"]
-    for description in descriptions:
-        first, *others = description.places
-        copies = f", and the same text in {len(others):,} more" if others else ""
-        excerpt = " ".join(description.text.split())
-        if len(excerpt) > EXCERPT_CHARACTERS:
-            excerpt = f"{excerpt[:EXCERPT_CHARACTERS]}..."
-        lines.append(f"{description.tokens:>15,}  {plain(first)}{copies}")
-        lines.append(f"{'':15}    {plain(excerpt)}")
-    return "\n".join(lines)
+        click.echo(terminal(catalog_report(found, arguments, descriptions, "+" * compares)))

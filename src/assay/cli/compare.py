@@ -37,16 +37,15 @@ def compare(
 
     Example: assay compare trials.csv --metric input_tokens --baseline complete
     """
-    from assay.base.escape import plain
     from assay.judge.verdicts.from_csv import Options, compare_file
+    from assay.report.parts import Lines, Report
     from assay.report.run.summary import summarise
+    from assay.report.terminal import terminal
 
     options = Options(metric, baseline, require_plan, min_pairs, margin, tolerance, suite)
     summary = summarise([], compare_file(file, options))
     if as_json:
         click.echo(summary.model_dump_json(indent=1, ensure_ascii=True))
-    elif suite:
-        lines = [line for report in summary.reports() for line in report.lines()]
-        click.echo("\n".join(map(plain, lines)))
     else:
-        click.echo("\n".join(summary.lines()))
+        totals = (line for report in summary.reports() for line in report.lines())
+        click.echo(terminal(Report("", [Lines(list(totals) if suite else summary.lines())])))

@@ -50,6 +50,7 @@ def _gate(
     from assay.prepare.runtimes.gaps import gaps
     from assay.report.run import gate
     from assay.report.run.summary import read_summary
+    from assay.report.terminal import terminal
 
     advice: list[str] = []
     try:
@@ -69,8 +70,7 @@ def _gate(
         advice += gate.advice(results, found)
     except (AssayError, OSError) as error:
         found = list(gate.checks_of_run(Ran(unreadable=explain(error))))
-    for line in [*gate.lines(found), *advice]:
-        click.echo(line)
+    click.echo(terminal(gate.gate_report(found, advice)))
     if junit:
         try:
             write(junit, gate.junit(found))

@@ -31,15 +31,16 @@ def profile(files: tuple[Path, ...], server: str | None, as_json: bool, html: Pa
         raise click.UsageError("--html takes the page to write, whose name must end in .html.")
     from assay.base.files import write
     from assay.cost.profile import profile_of
-    from assay.report.profile.page import profile_html
-    from assay.report.profile.text import profile_text
+    from assay.report.page import page
+    from assay.report.profile import PAGE, profile_report
+    from assay.report.terminal import terminal
     from assay.tasks.read import read_all
 
     found = profile_of(read_all(files), server)
     if as_json:
         click.echo(json.dumps(found.json(), indent=1))
     else:
-        click.echo(profile_text(found, shutil.get_terminal_size().columns))
+        click.echo(terminal(profile_report(found), shutil.get_terminal_size().columns))
     if html:
-        write(html, profile_html(found))
+        write(html, page(profile_report(found, PAGE)))
         click.echo(f"Page: {click.format_filename(html)}", err=True)

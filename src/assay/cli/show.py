@@ -16,12 +16,12 @@ def show(trial: Path, whole: bool) -> None:
     Example: assay show receipts/first-line/log/sdk/head/*/pair-0001/head
     """
     from assay.base.errors import AssayError
-    from assay.base.escape import plain
     from assay.base.paths import RESULTS
     from assay.judge.grades.format import Grades
     from assay.measure.receipts import store
     from assay.measure.receipts.conversation import Conversation
-    from assay.report.run.trial import describe
+    from assay.report.run.trial import trial_report
+    from assay.report.terminal import terminal
 
     folder = (trial if trial.is_dir() else trial.parent).resolve()
     try:
@@ -34,5 +34,4 @@ def show(trial: Path, whole: bool) -> None:
     trials = Grades.read(file).trials if file.exists() else []
     by_digest = {graded.digests["receipt"]: graded for graded in trials}
     graded = by_digest.get(receipt.sha256)
-    for line in describe(Conversation(folder, receipt), graded, whole):
-        click.echo(plain(line, keep="\n"))
+    click.echo(terminal(trial_report(Conversation(folder, receipt), graded, whole)))

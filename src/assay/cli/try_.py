@@ -20,14 +20,12 @@ def try_(study: str, arm: str | None, case: str | None, driver: str, whole: bool
 
     Example: assay try example summary
     """
-    from assay.base.escape import plain
     from assay.engine.stages import try_arm
-    from assay.report.run.trial import describe
+    from assay.report.run.trial import trial_report
+    from assay.report.terminal import terminal
     from assay.spec.choose import choose
 
     cohort, arm = choose(Path.cwd(), study, arm, case, driver)
     with try_arm(cohort, arm) as (conversation, graded, warnings):
-        notes = [f"Note: {warning}." for warning in warnings]
-        for line in (*describe(conversation, graded, whole), *notes):
-            click.echo(plain(line, keep="\n"))
+        click.echo(terminal(trial_report(conversation, graded, whole, warnings)))
     sys.exit(0 if graded.correct else 1)

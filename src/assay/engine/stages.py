@@ -158,23 +158,24 @@ def report(
     root: Path, grades: list[Grades], verdicts: list[SuiteVerdicts], left_out: Sequence[str] = ()
 ) -> None:
     """Write the files in `REPORTS`. `left_out` names the study files that did not run."""
+    from assay.report.markdown import markdown
+    from assay.report.page import page
+    from assay.report.run.content import report_of
     from assay.report.run.decision import decision_of
-    from assay.report.run.html import report_html
-    from assay.report.run.markdown import report_md
     from assay.report.run.summary import summarise
     from assay.report.run.table import trials_csv
-    from assay.report.run.terminal import terminal_lines
     from assay.report.run.unestablished import unestablished
+    from assay.report.terminal import terminal
 
     summary = summarise(grades, verdicts)
     comparisons = [comparison for found in verdicts for comparison in found.comparisons]
     unknown = list(unestablished(summary, grades))
     decision = decision_of(summary, left_out)
-    lines = [*terminal_lines(decision), f"Report: {HTML} and {MARKDOWN}\n"]
+    said = report_of(decision, unknown, grades, root)
     write(root / TRIALS, trials_csv(grades, comparisons))
-    write(root / MARKDOWN, report_md(decision, unknown))
-    write(root / HTML, report_html(decision, grades, unknown, root))
-    write(root / VERDICTS, "\n".join(lines))
+    write(root / MARKDOWN, markdown(said))
+    write(root / HTML, page(said))
+    write(root / VERDICTS, f"{terminal(said)}\nReport: {HTML} and {MARKDOWN}\n")
     summary.write(root / SUMMARY)
 
 

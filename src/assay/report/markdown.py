@@ -12,9 +12,9 @@ from assay.report.parts import (
     Badge,
     Bar,
     Bullets,
-    Card,
     Fold,
     Label,
+    Lines,
     Link,
     Paragraph,
     Part,
@@ -67,7 +67,7 @@ def _split(parts: Sequence[Written], most: int) -> tuple[list[Part], list[Sectio
     overflow: list[Section] = []
     for part in parts:
         match part:
-            case Fold() | Card() | Appendix():
+            case Fold() | Appendix():
                 folds.append(part)
             case Bullets(lines, noun) if len(lines) > most:
                 shown.append(Bullets(lines[:most]))
@@ -104,17 +104,20 @@ def _chunks(parts: Sequence[Part]) -> Iterator[str]:
     """Yields the lines, each part's after an empty one. Lines that must stay together are one."""
     for part in _flat(parts):
         match part:
-            case Fold() | Card() | Appendix():
+            case Fold() | Appendix():
                 yield from ("", _fold(part.title, list(_chunks(part.parts))))
             case Section():
                 yield from ("", f"#### {_line(part.title)}", *_chunks(part.parts))
-            case Paragraph(text) if text:
+            case Paragraph(text) if _line(text):
                 yield from ("", _line(text))
+            case Lines(lines=[_, *_]):
+                yield from ("", " ".join(map(_line, part.lines)))
             case Bullets(lines=[_, *_]):
                 yield from ("", *map(_bullet, part.lines))
             case Table(rows=[_, *_]):
-                rule = ["---" if at in part.words else "--:" for at in range(len(part.header))]
-                yield from ("", f"{_cells(map(_line, part.header))}\n{_cells(rule)}")
+                header = part.header or [""] * len(part.rows[0].cells)
+                rule = ["---" if at in part.words else "--:" for at in range(len(header))]
+                yield from ("", f"{_cells(map(_line, header))}\n{_cells(rule)}")
                 yield from map(_row, part.rows)
             case Verbatim(text) | Yaml(text):
                 text = escape.plain(getattr(part, "label", "") + text, keep="\n\t")
@@ -124,8 +127,7 @@ def _chunks(parts: Sequence[Part]) -> Iterator[str]:
 
 def _fold(title: Text, body: Sequence[str]) -> str:
     # Inside an HTML tag, Markdown's own marks would show.
-    words = [span for span in spans(title) if not isinstance(span, Badge)]
-    text = _line([str(span) if isinstance(span, str) else span for span in words]).strip()
+    text = _line([str(span) if isinstance(span, str) else span for span in spans(title)]).strip()
     summary = re.sub(r"\\(.)", r"\1", text)
     if not body:
         return f"<div>{summary}</div>"

@@ -62,6 +62,13 @@ class Bullets:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Sentences that are all shown, with no mark before them."""
+
+    lines: Sequence[Text]
+
+
+@dataclass(frozen=True)
 class Verbatim:
     """Foreign text whose lines are kept."""
 
@@ -78,7 +85,7 @@ class Yaml:
 
 @dataclass(frozen=True)
 class Drawing:
-    """A plot, a chart or a timeline: a macro of `page/drawings.html`. Only the page shows it."""
+    """A plot, a chart or a timeline: a macro of `assets/drawings.html`. Only the page shows it."""
 
     macro: str
     arguments: Mapping[str, object]
@@ -95,12 +102,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    header: Sequence[str]
+    header: Sequence[str]  # empty if the rows speak for themselves
     rows: Sequence[Row]
     words: Sequence[int] = (0,)  # the columns that hold words; the others hold figures
     caption: str = ""
     plot: Drawing | None = None  # heads the rows' plots
-    style: str = "stacks"
 
 
 @dataclass(frozen=True)
@@ -116,7 +122,7 @@ class Fold(Section):
 
 
 class Card(Section):
-    """One thing in full. The page frames it, and Markdown folds it."""
+    """One thing in full. The page frames it."""
 
 
 class Appendix(Section):
@@ -131,8 +137,8 @@ class OnPage:
     elsewhere: Sequence["Part"] = ()
 
 
-Part = Paragraph | Bullets | Verbatim | Yaml | Drawing | Table | Section | OnPage
-Written = Paragraph | Bullets | Verbatim | Yaml | Table | Section
+Part = Paragraph | Bullets | Lines | Verbatim | Yaml | Drawing | Table | Section | OnPage
+Written = Paragraph | Bullets | Lines | Verbatim | Yaml | Table | Section
 
 
 @dataclass(frozen=True)

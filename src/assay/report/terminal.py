@@ -1,8 +1,6 @@
 """Writes a report as plain text."""
 
 import re
-import shutil
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +18,7 @@ from assay.report.parts import (
     Bullets,
     Fold,
     Label,
+    Lines,
     Link,
     Paragraph,
     Part,
@@ -47,18 +46,13 @@ INDENT = "  "
 
 def terminal(report: Report, width: int | None = None) -> str:
     """Given a `width`, it wraps and cuts the report to fit."""
+    width = width and min(max(width, NARROWEST), WIDEST)
     writer = _Writer(report.rest_in, width)
     headline = writer.wrapped(report.headline) if report.headline else []
     first, *others = [*writer.blocks(report.parts)] or [[]]
     blocks = [headline, first] if width else [headline + first]
     text = "\n\n".join("\n".join(block) for block in (*blocks, *others) if block)
     return text.replace("##[", "## [")  # which would start a command in a CI log
-
-
-def screen_width() -> int | None:
-    """A file or a pipe has none."""
-    columns = shutil.get_terminal_size().columns
-    return min(max(columns, NARROWEST), WIDEST) if sys.stdout.isatty() else None
 
 
 @dataclass(frozen=True)
@@ -74,12 +68,16 @@ class _Writer:
                     pass
                 case Section(title=""):
                     yield from self.blocks(part.parts)
+                case Section(title=SmallPrint()):
+                    yield [line for block in self.blocks(part.parts) for line in block]
                 case Section():
                     inner = replace(self.narrower(), is_folded=isinstance(part, Fold))
                     lines = [line for block in inner.blocks(part.parts) for line in block]
                     yield [*self.wrapped(part.title), *_indented(lines)]
-                case Paragraph(text) if text:
+                case Paragraph(text) if _line(text):
                     yield self.wrapped(text)
+                case Lines(lines=[_, *_]):
+                    yield [line for text in part.lines for line in self.wrapped(text)]
                 case Bullets(lines=[_, *_]):
                     yield self.bullets(part.lines)
                 case Table(rows=[_, *_]):
@@ -110,13 +108,12 @@ class _Writer:
         cells = [[_line(cell) for cell in row.cells] for row in rows]
         for row, own in zip(rows, cells, strict=True):
             own[0] = INDENT * row.depth + own[0]
-        header = list(map(plain, table.header))
-        if not any(own[-1] for own in cells):
-            header.pop()
-        grid = [own[: len(header)] for own in (header, *cells)]
-        first, *aligned = _aligned(grid, table.words, self.width or ENDLESS)
+        header = [list(map(plain, table.header))] if table.header else []
+        columns = len(cells[0]) - (not any(own[-1] for own in cells))
+        grid = [own[:columns] for own in (*header, *cells)]
+        aligned = _aligned(grid, table.words, self.width or ENDLESS)
         margin = INDENT if any(row.heading for row in rows) else ""
-        lines = [margin + first]
+        lines = [margin + aligned.pop(0)] if header else []
         for row, line in zip(rows, aligned, strict=True):
             lines += [plain(row.heading)] if row.heading else []
             lines += [margin + line, *(margin + INDENT + plain(note) for note in row.notes)]

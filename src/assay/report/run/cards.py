@@ -1,63 +1,133 @@
-"""What the page shows of one comparison, beyond its figures."""
+"""One comparison in full."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
-from assay.base.words import change
+from assay.base.words import Quoted, change, plural
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.pairs import pair_up
+from assay.report import parts as p
+from assay.report.numbers import label, shorten
+from assay.report.run import figures, plots, sentences
+from assay.report.run.arm_fields import ArmFields
+from assay.report.run.rows import case_row
 
 MAX_FAILURES = 3
+MAX_EXCLUSIONS = 20
 
 
-@dataclass(frozen=True)
-class Failure:
-    """The trials of one arm that failed in one way."""
-
-    first: GradedTrial
-    count: int
-
-
-@dataclass(frozen=True)
-class PairLine:
-    number: int
-    ratio: float | None  # None unless the pair is eligible
-    outcome: str
+def in_full(case: Comparison) -> p.Fold:
+    """Says in words what the page's card also draws."""
+    lines = [*case_row(case).remarks, *figures.spread(case)]
+    lines += islice(figures.exclusions(case), MAX_EXCLUSIONS)
+    if len(case.excluded) > MAX_EXCLUSIONS:
+        lines.append(f"{len(case.excluded) - MAX_EXCLUSIONS} more pairs are excluded.")
+    medians = _medians(case, [*figures.key_figures(case), *figures.other_figures(case)])
+    return p.Fold(f"{case.case}: {sentences.claim(case)}", [p.Bullets(lines), medians])
 
 
-@dataclass(frozen=True)
-class Card:
-    index: int
-    comparison: Comparison
-    grades: Grades
+def card(case: Comparison, grades: Grades, fields: ArmFields | None, asks: bool) -> p.Card:
+    """`asks` is whether it shows its question."""
+    row = case_row(case)
+    counted, _ = pair_up(grades)
+    excluded = {pair.pair: pair.reason for pair in case.excluded}
+    ratios = {
+        pair.number: ratio
+        for pair in counted
+        if pair.number not in excluded and (ratio := pair.ratio(case.metric))
+    }
+    pairs = [(n, excluded.get(n, "no ratio")) for n in grades.by_pair() if n not in ratios]
+    changes = [(n, f"{label(case.metric)} {change(ratio)}") for n, ratio in ratios.items()]
+    said = [case.stopped, *sentences.first_failure(case)]
+    key = [_medians(case, figures.key_figures(case))] if case.pairs_run else []
+    columns = [p.Section("", key), p.Section("", list(_plots(case, list(ratios.values()))))]
+    others = _medians(case, figures.other_figures(case), names_metrics=True)
+    versions = {"fingerprint": case.cohort or "", **grades.versions}
+    parts: list[p.Part] = [
+        p.Paragraph(grades.question if asks else "", "question"),
+        *_failures(case, grades),
+        p.Section("", columns, style="columns figures"),
+        p.Bullets([remark for remark in row.remarks if remark not in said]),
+        p.Drawing("pair_list", {"path": case.path, "pairs": [*pairs, *changes]}),
+        *([_by_field(fields)] if fields else []),
+        p.Fold("Every other figure", [others, p.Bullets(list(figures.spread(case)))]),
+        p.Fold(
+            "Fingerprint and versions",
+            [p.Bullets([[p.Label(name), Quoted(value)] for name, value in versions.items()])],
+        ),
+    ]
+    name = p.Link(case.case, case.path)
+    title: p.Text = [p.Badge(row.cells[1], case.verdict), " ", name, f": {sentences.claim(case)}"]
+    return p.Card(title, parts, case.path)
 
-    def failures(self) -> list[Failure]:
-        """The candidate's come first, and then the commonest."""
-        alike: dict[tuple[str, str], list[GradedTrial]] = {}
-        for trial in self.grades.trials:
-            if trial.counted and not trial.correct:
-                how = trial.fault.partition(":")[0]
-                alike.setdefault((trial.arm, how), []).append(trial)
-        found = [Failure(trials[0], len(trials)) for trials in alike.values()]
-        found.sort(key=lambda each: (each.first.arm != self.grades.candidate, -each.count))
-        return found[:MAX_FAILURES]
 
-    def stderr_at_stop(self) -> str:
-        uncounted = [trial.stderr for trial in self.grades.trials if not trial.counted]
-        return "".join(uncounted[-1:])
+def _medians(
+    case: Comparison, found: Iterable[figures.Figure], names_metrics: bool = False
+) -> p.Table:
+    rows = []
+    for name, *cells, metric in found:
+        is_named = names_metrics and metric not in ("", name)
+        rows.append(p.Row([[f"{name} ", Quoted(metric)] if is_named else name, *cells]))
+    return p.Table(("Median", *case.arms, "Change"), rows)
 
-    def pairs(self) -> list[PairLine]:
-        """Those that are not eligible come first."""
-        return sorted(self._pairs(), key=lambda line: line.ratio is not None)
 
-    def _pairs(self) -> Iterator[PairLine]:
-        excluded = {pair.pair: pair.reason for pair in self.comparison.excluded}
-        counted, _ = pair_up(self.grades)
-        ratios = {pair.number: pair.ratio(self.comparison.metric) for pair in counted}
-        for number in self.grades.by_pair():
-            ratio = ratios.get(number)
-            if number in excluded:
-                yield PairLine(number, None, excluded[number])
-            else:
-                yield PairLine(number, ratio, change(ratio) if ratio else "no ratio")
+def _failures(case: Comparison, grades: Grades) -> Iterator[p.Part]:
+    """Shows each way of failing once. The candidate's come first, and then the commonest."""
+    if case.stopped:
+        uncounted = [trial.stderr for trial in grades.trials if not trial.counted]
+        yield _failure(case.stopped, "".join(uncounted[-1:]))
+    alike: dict[tuple[str, str], list[GradedTrial]] = {}
+    for trial in grades.trials:
+        if trial.counted and not trial.correct:
+            alike.setdefault((trial.arm, trial.fault.partition(":")[0]), []).append(trial)
+    ways = sorted(alike.values(), key=lambda way: (way[0].arm != grades.candidate, -len(way)))
+    for way in ways[:MAX_FAILURES]:
+        trial = way[0]
+        count = p.Strong(f"{trial.arm}, in {len(way)} of {plural(case.pairs_run, 'trial')}:")
+        calls = p.Link("See the calls", f"{case.path}/pair-{trial.pair}")
+        yield _failure([count, f" {shorten(trial.fault, 600).strip('.')}. ", calls], trial.stderr)
+
+
+def _failure(text: p.Text, stderr: str) -> p.Section:
+    parts: list[p.Part] = [p.Paragraph(text)]
+    if tail := stderr.strip():
+        parts += [p.Paragraph("The end of the server's stderr", "quiet"), p.Verbatim(tail)]
+    return p.Section("", parts, style="failure")
+
+
+def _plots(case: Comparison, ratios: Sequence[float]) -> Iterator[p.Part]:
+    if case.pairs:
+        for place, arms in plots.token_parts(case).items():
+            yield p.Section(place, [p.Drawing("stacks", {"arms": arms})])
+    if ratios and not case.repeats:
+        what = f"{label(case.metric).capitalize()} of {case.candidate} over {case.baseline}"
+        dots = {"axis": plots.RatioAxis(ratios), "verdict": case.verdict, "ratios": ratios}
+        yield p.Section(f"{what}, in each pair of right answers", [p.Drawing("scatter", dots)])
+
+
+def _by_field(fields: ArmFields) -> p.Fold:
+    title = ["Reply tokens by field"]
+    for most in fields.changes[:1]:
+        title += [": most changed in ", Quoted(shorten(most.path, 80)), f", by {most.change:+,}"]
+    parts: list[p.Part] = []
+    if fields.chart:
+        rows = []
+        for part in fields.changes:
+            name: list[p.Span] = [Quoted(shorten(part.path, 200))]
+            name += [" ", p.Badge("used", "key used")] if any(part.used) else []
+            rows.append(p.Row([name, *(f"{n:,}" for n in part.tokens), f"{part.change:+,}"]))
+        if fields.other_change:
+            rows.append(p.Row(["All other fields", "", "", f"{fields.other_change:+,}"]))
+        which = (
+            f"Pair {fields.trials[0].pair}, whose change is the median. Each reply is counted "
+            "once, before any clip, and by its larger copy if it has two."
+        )
+        parts += [p.Paragraph(which, "quiet"), p.Drawing("icicle", {"chart": fields.chart})]
+        arms = [trial.arm for trial in fields.trials]
+        parts.append(p.Table(("The largest changes", *arms, "Change"), rows))
+    else:
+        parts.append(p.Paragraph("This page has no chart for it. To get one for each arm:"))
+        for trial in fields.trials:
+            parts.append(p.Verbatim(f"assay profile {trial.receipt} --html {trial.arm}.html"))
+    return p.Fold(title, parts, style="by-field")

@@ -12,6 +12,7 @@ from assay.judge.rules import findings_on
 from assay.judge.rules.coverage import study_left_out
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.suite import unanswered, unchecked
+from assay.report.parts import Lines, Report
 from assay.report.run import sentences
 from assay.report.run.suite import SuiteReport, outside
 from assay.report.run.summary import Summary
@@ -37,7 +38,7 @@ class Check:
 
     def line(self) -> str:
         label = "SKIPPED" if self.skipped else self.result.name.replace("_", " ")
-        return plain(f"{label}: {self.message}")
+        return f"{label}: {self.message}"
 
 
 def result_of(found: Iterable[Check]) -> Exit:
@@ -53,10 +54,10 @@ def outcome(result: Exit) -> str:
     }[result]
 
 
-def lines(found: Sequence[Check]) -> list[str]:
+def gate_report(found: Sequence[Check], advice: Sequence[str] = ()) -> Report:
     """Gives the result, and then the checks, worst first."""
     ordered = sorted(found, key=lambda check: (WORST_FIRST.index(check.result), check.skipped))
-    return [f"{outcome(result_of(found))}.", *(check.line() for check in ordered)]
+    return Report(f"{outcome(result_of(found))}.", [Lines([*map(Check.line, ordered), *advice])])
 
 
 def checks(summary: Summary, max_regression: float | None) -> Iterator[Check]:
@@ -94,7 +95,7 @@ def only_cases_in_doubt(summary: Summary, found: Sequence[Check]) -> list[SuiteR
 
 def advice(summary: Summary, found: Sequence[Check]) -> Iterator[str]:
     for report in only_cases_in_doubt(summary, found):
-        yield plain(f"{JUDGE_THE_TOTAL} {report.sentence()}")
+        yield f"{JUDGE_THE_TOTAL} {report.sentence()}"
 
 
 def _suite_checks(report: SuiteReport, max_regression: float | None) -> Iterator[Check]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from assay.base.errors import AssayError
-from assay.base.escape import plain
 from assay.base.schema import Schema
 from assay.base.words import listed
 from assay.cost.versions import counting_versions
@@ -67,7 +66,7 @@ class Summary(Schema):
         for comparison in self.comparisons:
             lines.append(sentences.sentence(comparison))
             lines += [f"  Note: {note}" for note in sentences.notes(comparison)]
-        return [plain(line) for line in lines]
+        return lines
 
 
 def summarise(cohorts: Sequence[Grades], verdicts: Sequence[SuiteVerdicts]) -> Summary:

@@ -29,7 +29,7 @@ class Timelines:
             for trial, shown in zip(pair, previews.of_pair(pair), strict=True):
                 details[trial.receipt] = self._detail(trial, shown)
         self.data = {
-            "cohorts": [self._cohort(grades, details) for grades in cohorts],
+            "cohorts": {grades.path: self._cohort(grades, details) for grades in cohorts},
             "shared": [json.loads(text) for text in self._shared],
         }
 

@@ -1,51 +1,66 @@
-"""One trial's calls and grades, for a terminal."""
+"""One trial's calls and grades."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from assay.judge.grades.format import GradedTrial
 from assay.measure.receipts.conversation import Conversation
 from assay.replies.reply import compact
+from assay.report import parts as p
 from assay.report.numbers import number
 from assay.report.run import sentences
 
 MAX_CHARACTERS = 600
+UNGRADED = "It has no grades in results/. `assay run` makes them, if its cohort is current."
 
 
-def describe(conversation: Conversation, graded: GradedTrial | None, whole: bool) -> Iterator[str]:
+def trial_report(
+    conversation: Conversation,
+    graded: GradedTrial | None,
+    whole: bool,
+    warnings: Sequence[str] = (),
+) -> p.Report:
     def cut(text: str) -> str:
         more = len(text) - MAX_CHARACTERS
         if more > 0 and not whole:
-            text = f"{text[:MAX_CHARACTERS]}... ({more:,} more characters: use --whole)"
-        return text.replace("\n", "\n     ")
+            return f"{text[:MAX_CHARACTERS]}... ({more:,} more characters: use --whole)"
+        return text
 
     receipt = conversation.receipt
-    title = f"{sentences.title(receipt)}, arm {receipt.arm}"
-    yield f"{title}: {receipt.status}. {receipt.detail}".strip()
+    title = f"{sentences.title(receipt)}, arm {receipt.arm}: {receipt.status}. "
+    parts: list[p.Part] = [p.Verbatim(receipt.detail, title)]
     submitted = iter(graded.submitted if graded else ())
     for index, exchange in enumerate(conversation.calls, 1):
-        yield f"\n{index}. {exchange.call.tool} {cut(compact(exchange.call.args))}"
         reply = exchange.reply
+        said: list[p.Part] = []
         if exchange.frame:
             kind = "error" if reply and reply.error else "reply"
             seconds = exchange.frame.at - exchange.request.at
-            yield f"   {kind}: {exchange.frame.bytes:,} bytes after {seconds:.3f} s"
+            said.append(
+                p.Paragraph(f"{kind}: {exchange.frame.bytes:,} bytes after {seconds:.3f} s")
+            )
         if reply:
-            yield f"   text: {cut(reply.text)}"
+            said.append(p.Verbatim(cut(reply.text), "text: "))
             if reply.structured is not None:
                 same = reply.structured == reply.data_in_text
-                yield f"   data: {'as in the text' if same else cut(reply.structured_json)}"
-            submission = next(submitted, None)
-            if submission:
-                yield f"   The model got {sentences.submission(submission)}."
+                data = "as in the text" if same else cut(reply.structured_json)
+                said.append(p.Verbatim(data, "data: "))
+            if submission := next(submitted, None):
+                said.append(p.Paragraph(f"The model got {sentences.submission(submission)}."))
+        call = f"{index}. {exchange.call.tool} {cut(compact(exchange.call.args))}"
+        parts.append(p.Section(call, said))
     if receipt.status != "completed" and receipt.stderr.tail:
-        yield f"\nstderr: {cut(receipt.stderr.tail[-MAX_CHARACTERS:])}"
-    if graded is None:
-        yield "\nIt has no grades in results/. `assay run` makes them, if its cohort is current."
-        return
-    yield f"\nanswer: {graded.answer}"
+        parts.append(p.Verbatim(receipt.stderr.tail[-MAX_CHARACTERS:].rstrip(), "stderr: "))
+    parts += _grades(graded) if graded else [p.Paragraph(UNGRADED)]
+    return p.Report("", [*parts, p.Lines([f"Note: {warning}." for warning in warnings])])
+
+
+def _grades(graded: GradedTrial) -> Iterator[p.Part]:
+    lines: list[p.Part] = [p.Verbatim(f"{graded.answer}", "answer: ")]
     for name, grade in graded.grades.items():
-        yield f"{name}: {grade.result}" + (f": {grade.reason}" if grade.reason else "")
+        reason = f": {grade.reason}" if grade.reason else ""
+        lines.append(p.Verbatim(grade.result + reason, f"{name}: "))
     if graded.duplicate_bytes:
-        yield f"Note: {sentences.duplicates(graded.duplicate_bytes)}."
+        lines.append(p.Paragraph(f"Note: {sentences.duplicates(graded.duplicate_bytes)}."))
+    yield p.Section(p.SmallPrint("Grades"), lines)
     known = {name: value for name, value in graded.metrics.items() if value is not None}
-    yield "\n" + ", ".join(f"{name} {number(value)}" for name, value in known.items())
+    yield p.Paragraph(", ".join(f"{name} {number(value)}" for name, value in known.items()))

@@ -1,6 +1,6 @@
 // Draws a pair when it is first opened. Recorded text only ever becomes text nodes.
 "use strict";
-const { cohorts, shared } = JSON.parse(document.getElementById("timelines").textContent);
+const { cohorts, shared } = JSON.parse(document.getElementById("data").textContent);
 const MARKED = 24; // characters, from where two replies part
 
 function element(tag, className, ...children) {

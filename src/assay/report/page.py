@@ -1,0 +1,174 @@
+"""Writes a report as one HTML file that needs no network."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, groupby
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from assay.base.escape import plain
+from assay.base.words import Quoted, plural
+from assay.report import parts as p
+from assay.report.numbers import number
+
+ASSETS = Path(__file__).with_name("assets")
+SCRIPTS = ("report.js", "links.js", "icicle.js")
+STYLES = ("report.css", "icicle.css")
+MOST_QUOTED = 2_000  # characters
+MOST_NOTES = 3  # of a row that links to the rest
+
+
+def page(report: p.Report) -> str:
+    """The page's policy lets only its own script run, by its digest."""
+    script = "".join((ASSETS / name).read_text() for name in SCRIPTS)
+    return _JINJA.get_template("page.html").render(
+        report=report,
+        body=_joined(_Writer().blocks(report.parts)),
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style="".join((ASSETS / name).read_text() for name in STYLES),
+    )
+
+
+@dataclass(frozen=True)
+class _Writer:
+    level: int = 2  # of the next heading
+
+    def blocks(self, parts: Sequence[p.Part]) -> Iterator[str]:
+        for part in parts:
+            match part:
+                case p.OnPage():
+                    yield from self.blocks(part.parts)
+                case p.Section():
+                    yield self.section(part)
+                case p.Paragraph(text, style) if text:
+                    yield _tag("p", _line(text), class_=style)
+                case p.Bullets(lines, style=style):
+                    yield _list(lines, style)
+                case p.Lines(lines):
+                    yield _list(lines)
+                case p.Table(rows=[_, *_]):
+                    yield _table(part)
+                case p.Verbatim(text, label):
+                    yield _tag("pre", label, text)
+                case p.Yaml(text):
+                    yield _tag("pre", text, class_="yaml")
+                case p.Drawing():
+                    yield _drawn(part)
+
+    def section(self, section: p.Section) -> Markup:
+        name, heading = "section" if section.anchor else "div", f"h{self.level}"
+        if isinstance(section, p.Fold):
+            name, heading = "details", "summary"
+        elif isinstance(section, p.Card):
+            name = "article"
+        title = _tag(heading, _line(section.title)) if section.title else ""
+        inner = replace(self, level=self.level + bool(title))
+        body = _joined(inner.blocks(section.parts))
+        return _tag(name, title, body, id=section.anchor, class_=section.style)
+
+
+def _list(lines: Sequence[p.Text], style: str = "") -> str:
+    items = []
+    for first, *rest in map(p.spans, lines):
+        if isinstance(first, p.Badge):  # a column of its own
+            items.append(_tag("li", _span(first), " ", _tag("span", _line(rest))))
+        else:
+            items.append(_tag("li", _line([first, *rest])))
+    return _tag("ul", *items, class_=style) if items else ""
+
+
+def _table(table: p.Table) -> Markup:
+    classes = ["words" * (at in table.words) for at in range(len(table.rows[0].cells))]
+    labels = table.header or [""] * len(classes)
+    header = [_tag("th", label, class_=own) for label, own in zip(labels, classes, strict=True)]
+    if table.plot:
+        header.append(_tag("th", _drawn(table.plot), class_="plot"))
+    across = str(len(header))
+
+    def written(row: p.Row) -> Iterator[Markup]:
+        if row.heading:
+            heading = _tag("th", row.heading, colspan=across, scope="rowgroup")
+            yield _tag("tr", heading, class_="group")
+        (name, _, _), *others = zip(row.cells, labels, classes, strict=True)
+        cells = [_tag("th", _line(name), scope="row")]
+        for cell, label, own in others:
+            cells.append(_tag("td", _line(cell), class_=own, data_label=label))
+        if row.plot:
+            cells.append(_tag("td", _drawn(row.plot), class_="plot"))
+        yield _tag("tr", *cells, class_="remarked" * bool(row.notes))
+        if row.notes:
+            leads_on = isinstance(name, p.Link) and not name.is_target
+            notes = _list(row.notes[:MOST_NOTES] if leads_on else row.notes, "notes")
+            yield _tag("tr", _tag("td", notes, colspan=across, class_="words"))
+
+    numbered = zip(accumulate(bool(row.heading) for row in table.rows), table.rows, strict=True)
+    bodies = [
+        _tag("tbody", *(line for _, row in group for line in written(row)))
+        for _, group in groupby(numbered, key=lambda each: each[0])
+    ]
+    caption = _tag("caption", table.caption) if table.caption else ""
+    head = _tag("thead", _tag("tr", *header)) if table.header else ""
+    return _tag("table", caption, head, *bodies, class_="stacks")
+
+
+def _line(text: p.Text) -> Markup:
+    return _joined(map(_span, p.spans(text)))
+
+
+def _span(span: p.Span) -> str:
+    match span:
+        case Quoted():
+            return _tag("code", p.cut(span, MOST_QUOTED))
+        case p.Label():
+            return _tag("b", span, ": ")
+        case p.Strong():
+            return _tag("b", span)
+        case p.Badge(text, tone):
+            return _tag("span", text, class_=f"badge {tone}")
+        case p.Link(text, anchor, is_target):
+            own = {"id": anchor, "class_": "plain"} if is_target else {}
+            return _tag("a", text, href=f"#{anchor}", **own)
+        case p.Bar():
+            return _drawn(p.Drawing("bar", vars(span)))
+    return span
+
+
+def _drawn(drawing: p.Drawing) -> Markup:
+    macros = _JINJA.get_template("drawings.html").module
+    return _escaped(getattr(macros, drawing.macro)(**drawing.arguments))
+
+
+def _tag(name: str, *children: str, **attributes: str) -> Markup:
+    """Leaves out an empty attribute. `class_` and `data_label` are `class` and `data-label`."""
+    pairs = [
+        Markup(' {}="{}"').format(key.rstrip("_").replace("_", "-"), _escaped(value))
+        for key, value in attributes.items()
+        if value
+    ]
+    return Markup("<{0}{1}>{2}</{0}>").format(name, _joined(pairs), _joined(children))
+
+
+def _joined(pieces: Iterable[str]) -> Markup:
+    return Markup().join(map(_escaped, pieces))
+
+
+def _escaped(text: str) -> Markup:
+    """All text reaches the page through here."""
+    return text if isinstance(text, Markup) else escape(plain(text, keep="\n\t"))
+
+
+_JINJA = Environment(
+    loader=FileSystemLoader(ASSETS),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: _escaped(value) if isinstance(value, str) else value,
+)
+_JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_JINJA.globals |= {"number": number, "plural": plural}

@@ -1,0 +1,239 @@
+"""What a profile says: in about one screen, or in full on a page."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from assay.base.words import Quoted, plural
+from assay.cost.fields import Node
+from assay.cost.profile import ClippedReplies, Cut, Profile, ToolProfile
+from assay.report import parts as p
+from assay.report.icicle import chart_of, parts_of
+from assay.report.numbers import dollars, shorten
+
+TREE_ROWS = 9
+CALL_TREE_ROWS = 16
+DEEPEST = 5  # levels of a tree
+LONGEST_NAME = 60
+MOST_PARTS = 5000  # of the page's chart
+
+
+@dataclass(frozen=True)
+class Room:
+    clipped: int
+    tools: int
+    cuts: int
+
+
+SCREEN, PAGE = Room(clipped=3, tools=5, cuts=4), Room(200, 200, 200)
+
+
+def profile_report(profile: Profile, room: Room = SCREEN) -> p.Report:
+    counts = [
+        plural(profile.transcripts, "transcript"),
+        plural(profile.questions, "question"),
+        plural(sum(tool.calls for tool in profile.tools), "MCP call"),
+    ]
+    parts: list[p.Part] = []
+    if profile.tools:
+        costliest = profile.tools[0]
+        tree = _tree(costliest, _name(costliest, profile), TREE_ROWS, tells_use=True)
+        parts += [_clips(profile, room.clipped), _tools(profile, room.tools)]
+        parts += _chart(profile) if room == PAGE else tree
+        parts.append(_cuts(profile, room.cuts, in_task=True))
+    if profile.requests:
+        parts.append(_bills(profile))
+    parts.append(p.Lines(list(_remarks(profile))))
+    return p.Report(", ".join(counts), parts, title="Assay profile", style="profile")
+
+
+def call_report(profile: Profile) -> p.Report:
+    """Describes a lone call. Nothing follows it, so it has no use and no bill to tell of."""
+    [tool] = profile.tools
+    name = f"{_name(tool, profile)}, {plural(tool.tokens, 'token')}"
+    tree = _tree(tool, name, CALL_TREE_ROWS, tells_use=False)
+    cuts = _cuts(profile, SCREEN.cuts, in_task=False)
+    return p.Report("", [_clips(profile, SCREEN.clipped), *tree, cuts])
+
+
+def _chart(profile: Profile) -> Iterator[p.Part]:
+    tools = {str(_name(tool, profile, is_whole=True)): tool for tool in profile.tools}
+    whole = parts_of([{name: tool.tree for name, tool in tools.items()}])
+    whole.seen_in = plural(profile.transcripts, "transcript")
+    for part in whole.children:  # a tool's fields are seen only in the transcripts that call it
+        part.seen_in = plural(tools[part.name].transcripts, "transcript")
+    if whole.children:
+        chart = p.Drawing("icicle", {"chart": chart_of(whole, ["Replies"], MOST_PARTS)})
+        yield p.Section("Tokens by field", [chart], "fields")
+
+
+def _tree(tool: ToolProfile, name: str, most: int, tells_use: bool) -> Iterator[p.Part]:
+    """Shows the largest fields. Each row counts what is below it too."""
+    if not tool.tokens:
+        return
+    rows = []
+    for depth, label, tokens, used in _branches(tool.tree, _largest(tool.tree, most), depth=1):
+        share = tokens / tool.tokens
+        cells: list[p.Text] = [label, p.Bar(share), "used" * used, f"{tokens:,}", _percent(share)]
+        rows.append(p.Row(cells, depth=depth))
+    whole = tool.tree.total
+    kinds = {"keys": whole.keys, "punctuation": whole.punctuation, "indentation": whole.indentation}
+    spent = [f"{kind} {_percent(count / tool.tokens)}" for kind, count in kinds.items() if count]
+    legend = []
+    if tells_use:
+        legend.append(f"Unmarked: not seen used in {plural(tool.transcripts, 'transcript')}.")
+    if spent:
+        legend.append(f"Of all: {', '.join(spent)}.")
+    table = p.Table((f"Fields of {name}", "", "", "tokens", "share"), rows, words=(0, 1))
+    yield p.Section(
+        p.SmallPrint("Fields"), [table, p.Bullets([" ".join(legend)] if legend else [])]
+    )
+
+
+def _largest(root: Node, rows: int) -> set[int]:
+    """Picks the nodes to show, by identity. A node is picked only after its parent."""
+    shown: set[int] = set()
+    candidates = [(child, 1) for child in root.children]
+    while candidates and len(shown) < rows:
+        candidates.sort(key=lambda candidate: -candidate[0].tokens)
+        node, depth = candidates.pop(0)
+        shown.add(id(node))
+        if depth < DEEPEST:
+            candidates += [(child, depth + 1) for child in node.children]
+    return shown
+
+
+def _branches(node: Node, shown: set[int], depth: int) -> Iterator[tuple[int, str, int, bool]]:
+    rest = [child for child in node.children if id(child) not in shown]
+    if len(rest) == len(node.children):
+        return
+    for child in node.children:
+        # A lone one that is left takes no more room than a count of it would.
+        if id(child) in shown or len(rest) == 1:
+            yield depth, Quoted(child.name), child.tokens, child.used
+            yield from _branches(child, shown, depth + 1)
+    if len(rest) > 1:
+        used = [child.name for child in rest if child.used]
+        label = f"{len(rest):,} more" + (f", with {', '.join(used)}" if used else "")
+        yield depth, label, sum(child.tokens for child in rest), bool(used)
+
+
+def _clips(profile: Profile, most: int) -> p.Section:
+    if not profile.clipped:
+        return p.Section("", [p.Paragraph("No client would clip or replace a reply.")], "clips")
+    by_tool: dict[tuple[str | None, str], list[ClippedReplies]] = {}
+    for clipped in sorted(profile.clipped, key=lambda one: one.client):
+        by_tool.setdefault((clipped.server, clipped.tool), []).append(clipped)
+    affected = [tool for tool in profile.tools if (tool.server, tool.tool) in by_tool]
+    lines: list[p.Text] = []
+    for tool in affected[:most]:
+        clients = by_tool[tool.server, tool.tool]
+        size = f"up to {max(one.largest_tokens for one in clients):,} tokens"
+        if any(one.partial for one in clients):
+            size = "full size unknown"
+        fates = ", ".join(map(_fate, clients))
+        lines.append([_name(tool, profile), f": {fates} of {tool.calls:,} ({size})"])
+    if rest := affected[most:]:
+        lines.append(f"and those of {plural(len(rest), 'more tool')}")
+    title = "Replies that a client would clip, or replace with a notice"
+    return p.Section(title, [p.Lines(lines)], "clips")
+
+
+def _fate(clipped: ClippedReplies) -> str:
+    counts = {"replaces": clipped.replaced, "clips": clipped.replies - clipped.replaced}
+    done = [f"{verb} {count:,}" for verb, count in counts.items() if count]
+    return f"{clipped.client} {' and '.join(done)}"
+
+
+def _tools(profile: Profile, most: int) -> p.Section:
+    def row(name: str, tools: Sequence[ToolProfile]) -> p.Row:
+        share = sum(tool.share for tool in tools)
+        calls = sum(tool.calls for tool in tools)
+        tokens = sum(tool.tokens for tool in tools)
+        return p.Row([name, p.Bar(share), f"{calls:,}", f"{tokens:,}", _percent(share)], depth=1)
+
+    rows = [row(_name(tool, profile), [tool]) for tool in profile.tools[:most]]
+    if rest := profile.tools[most:]:
+        rows.append(row(plural(len(rest), "more tool"), rest))
+    others = {
+        "(other tools)": profile.other_tools_share,
+        "(prompts, catalog and output)": profile.remaining_share,
+    }
+    for name, share in others.items():
+        if share >= 0.005:
+            rows.append(p.Row([name, p.Bar(share, True), "", "", _percent(share)], depth=1))
+    header = ("Replies by share of task cost", "", "calls", "tokens", "share")
+    caption = (
+        "An early reply is paid for again at every later step, and a clipped one only in part, "
+        "so shares do not follow tokens."
+    )
+    return p.Section(p.SmallPrint("Tools"), [p.Table(header, rows, (0, 1), caption)], "tools")
+
+
+def _cuts(profile: Profile, most: int, in_task: bool) -> p.Part:
+    if not profile.cuts:
+        none = p.Paragraph("None of the usual cuts would save much.")
+        return p.OnPage([p.Section("Cuts", [none], "cuts")])
+    advice = "The calls are unchanged, and the savings do not add up."
+    if profile.clipped:
+        advice += (
+            " Only what a client lets through is paid for, so cutting a clipped reply may save "
+            "no money, yet let the model see it whole."
+        )
+    cuts = [_cut(cut, _name(cut, profile), in_task) for cut in profile.cuts[:most]]
+    title = "Cuts, each priced alone. To try one, give its `reshape` to an arm"
+    return p.Section(title, [p.OnPage([p.Paragraph(advice, "quiet")]), *cuts], "cuts")
+
+
+def _cut(cut: Cut, name: str, in_task: bool) -> p.Section:
+    of_task = f"{_percent(cut.share)} of task cost, " if in_task else ""
+    saved = [f"saves {'about ' * cut.is_estimate}{of_task}"]
+    saved += [p.SmallPrint(f"{dollars(cut.cost_usd)}, "), f"{cut.tokens:,} tokens"]
+    if cut.unclipped:
+        saved.append(f", and lets {cut.unclipped:,} more through whole")
+    if cut.is_estimate:
+        saved.append(p.SmallPrint(f". From {cut.priced:,} of {cut.replies:,} replies"))
+    if cut.formats:
+        sizes = [f"{'minified ' * (kind == 'json')}{kind} {n:,}" for kind, n in cut.formats.items()]
+        saved.append(p.SmallPrint(f". Tokens as {', '.join(sizes)}"))
+    title = [name, f": {shorten(cut.title, 600)}"]
+    return p.Section(title, [p.Paragraph(saved), p.Yaml(cut.yaml)])
+
+
+def _bills(profile: Profile) -> p.Section:
+    bills = {"Projected": profile.projected, "Billed": profile.billed}
+    rows = [
+        p.Row([name, f"{bill.input_tokens:,} input tokens", dollars(bill.cost_usd)])
+        for name, bill in bills.items()
+        if bill
+    ]
+    lines = [] if profile.billed else [f"Billed: unknown, as {profile.why_not_billed}."]
+    reasons = dict.fromkeys(bill.reason for bill in bills.values() if bill and bill.reason)
+    lines += [shorten(f"{reason[0].upper()}{reason[1:]}.", 300) for reason in reasons]
+    estimated = p.Paragraph(
+        "The tokens of replies and fields are estimated with o200k. Each reply is counted once, "
+        "before any clip.",
+        "quiet",
+    )
+    parts: list[p.Part] = [p.Table((), rows), p.Lines(lines), p.OnPage([estimated])]
+    return p.Section(p.SmallPrint("The bill"), parts, "bills")
+
+
+def _remarks(profile: Profile) -> Iterator[str]:
+    yield from profile.notes
+    if not profile.tools:
+        yield "No MCP tool was called. Name a transcript in which your server was used."
+    if profile.skipped:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in profile.skipped.items())
+        yield f"Skipped {plural(sum(profile.skipped.values()), 'line')}: {reasons}."
+
+
+def _name(tool: ToolProfile | Cut, profile: Profile, is_whole: bool = False) -> Quoted:
+    server, name = tool.server or "", tool.tool
+    if not is_whole:
+        server, name = shorten(server, LONGEST_NAME // 3), shorten(name, LONGEST_NAME)
+    has_servers = len({each.server for each in profile.tools}) > 1
+    return Quoted(f"{server}/{name}" if has_servers else name)
+
+
+def _percent(share: float) -> str:
+    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
