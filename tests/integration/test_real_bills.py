@@ -34,4 +34,6 @@ def test_the_pricing_is_close_to_real_bills():
         errors = [error_of(list(rows), tariff) for _, rows in runs]
     median, ninetieth = statistics.median(errors), statistics.quantiles(errors, n=10)[-1]
     print(f"{len(errors)} runs: median error {median:.1%}, 90th percentile {ninetieth:.1%}")
-    assert (len(errors), median <= 0.02, ninetieth <= 0.06) == (68, True, True)
+    assert len(errors) == 68
+    assert median <= 0.006  # as the README says
+    assert ninetieth <= 0.06

@@ -42,6 +42,7 @@ def check(found, verdict, words):
         ([(100, 98)] * 5, "same", "within 2% of"),
         ([(100, 102)] * 5, "same", "within 2% of"),
         ([*EQUAL, (100, wrong())], "inconclusive", "failed 1 of 6"),
+        (EQUAL * 20 + [(100, wrong())], "inconclusive", "failed 1 of 101"),  # costs under 2% more
         ([*EQUAL, (wrong(), wrong())], "same", "within"),
         ([(1000, 990), (1000, 1040)] * 10, "inconclusive", "includes no change"),
         ([(1000, 960), (1000, 1010)] * 10, "inconclusive", "includes no change"),
