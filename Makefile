@@ -9,11 +9,11 @@ all: install
 install: .venv/installed
 
 test: .venv/installed-test
-	$(IN_VENV) pytest -n auto --dist loadfile -m 'not slow'
+	$(IN_VENV) pytest -n auto --dist worksteal -m 'not slow'
 
 # The long end-to-end tests.
 test-slow: .venv/installed-test
-	$(IN_VENV) pytest -n auto --dist loadfile -m slow
+	$(IN_VENV) pytest -n auto --dist worksteal -m slow
 
 # The part that needs no install, CLI or browser. tests/conftest.py says what each folder needs.
 test-fast: .venv/installed-test

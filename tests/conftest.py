@@ -8,6 +8,9 @@ formats/      The pinned artifacts, and the outside tools that the oracles are c
 `make test` runs all but those marked `slow`, which `make test-slow` runs.
 """
 
+import gc
+from unittest.mock import patch
+
 import pytest
 from helpers import ROOT, Workspace, fetch_or_skip, rows
 from hypothesis import settings
@@ -19,6 +22,13 @@ from assay.spec.pins import Corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def frozen_heap():
+    """Each run of trials collects garbage first. It need not scan the whole suite every time."""
+    with patch.object(gc, "unfreeze"):
+        yield
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A workspace to test in."""
 
+import contextlib
 import copy
 import csv
 import hashlib
@@ -13,7 +14,9 @@ from unittest.mock import patch
 
 import pytest
 import yaml
+from click.testing import CliRunner
 
+from assay.cli import main
 from assay.engine.stages import find_facts, run_cohort
 from assay.judge.grades.assessment import grade_answer
 from assay.judge.grades.grader import Grader, rubric_of
@@ -77,6 +80,7 @@ def forged(data, at):
 
 
 def assay(*arguments, cwd=None, code=0, env=None):
+    """Starts the command as a user does. Its imports take a second, which `invoke` spares."""
     done = subprocess.run(
         [ASSAY, *map(str, arguments)],
         cwd=cwd,
@@ -87,6 +91,15 @@ def assay(*arguments, cwd=None, code=0, env=None):
     )
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
+    return done
+
+
+def invoke(*arguments, cwd=".", code=0, env=None):
+    """Calls the command in this process. `assay run` would replace that, so it cannot be called."""
+    assert arguments[0] != "run"
+    with contextlib.chdir(cwd):
+        done = CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
+    assert done.exit_code == code, done.output
     return done
 
 
@@ -149,6 +162,9 @@ class Workspace:
 
     def assay(self, *arguments, **options):
         return assay(*arguments, cwd=self.root, **options)
+
+    def invoke(self, *arguments, **options):
+        return invoke(*arguments, cwd=self.root, **options)
 
     def run(self, *arguments, **options):
         """Run the workspace through real Snakemake. Returns how many trials started."""

@@ -10,7 +10,7 @@ from contextlib import suppress
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
-from helpers import Workspace, assay, bundled, forged, read_capped, regrade
+from helpers import Workspace, bundled, forged, invoke, read_capped, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -74,7 +74,7 @@ SETTINGS_MATCHES = [
     ],
 )
 def test_real_packages(artifact, name, text, identity, matches):
-    done = assay("oracle", "apk", artifact(name), f"class_contains={text}")
+    done = invoke("oracle", "apk", artifact(name), f"class_contains={text}")
     expected = identity | {"match_count": len(matches), "matches": matches}
     assert json.loads(done.stdout)["facts"].items() >= expected.items()
 

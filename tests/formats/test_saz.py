@@ -8,7 +8,7 @@ from hashlib import sha256
 
 import h11
 import pytest
-from helpers import Workspace, assay, bundled, regrade
+from helpers import Workspace, bundled, invoke, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from zips import END, END64, RECORD, SIZE, forge, pack
@@ -26,7 +26,7 @@ ONE = {"raw/1_c.txt": GET, "raw/1_s.txt": OK}
 
 
 def oracle(path, ordinals):
-    return json.loads(assay("oracle", "saz", path, f"ordinals={ordinals}").stdout)["facts"]
+    return json.loads(invoke("oracle", "saz", path, f"ordinals={ordinals}").stdout)["facts"]
 
 
 def inspect(path, **arguments):

@@ -14,7 +14,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 import waveforms
-from helpers import ROOT, Workspace, assay, bundled, need, regrade
+from helpers import ROOT, Workspace, bundled, invoke, need, regrade
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -52,7 +52,7 @@ def sigrok_cli():
 
 
 def oracle(*arguments):
-    return json.loads(assay("oracle", *arguments).stdout)["facts"]
+    return json.loads(invoke("oracle", *arguments).stdout)["facts"]
 
 
 def read_uart(file, line, **params):

@@ -2,7 +2,7 @@
 
 import json
 
-from helpers import SHARED, assay, need
+from helpers import SHARED, assay, invoke, need
 
 
 def test_the_reports_figures():
@@ -11,7 +11,7 @@ def test_the_reports_figures():
     command = ("compare", table, "--metric", "input_tokens", "--baseline", "baseline", "--json")
 
     def percents(*flags):
-        rows = json.loads(assay(*command, *flags).stdout)["comparisons"]
+        rows = json.loads(invoke(*command, *flags).stdout)["comparisons"]
         assert {row["verdict"] for row in rows} == {"inconclusive"}
         return {
             row["case"]: [round(100 * r - 100, 1) for r in row["pair_ratios"].values()]

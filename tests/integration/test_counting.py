@@ -66,7 +66,7 @@ def names(tools):
 def test_instructions_are_part_of_the_catalog(workspace):
     workspace.attempt(moving(get(), server="guided"))
     assert growth(workspace, "catalog_tokens") == 3
-    found = json.loads(workspace.assay("catalog", "--json", "plain", "guided").stdout)
+    found = json.loads(workspace.invoke("catalog", "--json", "plain", "guided").stdout)
     assert found == {"catalog_tokens": 3, "instructions": 3, "not_given": 0, "tools": []}
 
 
@@ -74,7 +74,7 @@ def test_annotations_are_bytes_and_no_tokens(workspace):
     workspace.attempt(moving(get(), server="titled"))
     assert growth(workspace, "catalog_tokens") == 0
     assert growth(workspace, "catalog_bytes") == len(" the other tools")
-    said = workspace.assay("catalog", "plain", "titled").stdout
+    said = workspace.invoke("catalog", "plain", "titled").stdout
     assert "+0  in all" in said and "+3  not given to a model" in said
 
 

@@ -126,7 +126,7 @@ def test_a_run_leaves_no_form_of_a_secret_and_does_not_pass_the_gate(workspace, 
     workspace.study["pairs"] = 1
     workspace.save().run()
     assert "--api-token and DSN were masked" in workspace.last.stdout
-    workspace.assay("gate", code=4)
+    workspace.invoke("gate", code=4)
     forms = [b"FAKE", b64encode(b"FAKEone/p"), b64encode(b"FAKEtwo+/")]
     for folder in ("receipts", "logs", "results", ".snakemake"):
         for file in (workspace.root / folder).rglob("*"):

@@ -161,7 +161,7 @@ def test_a_commit_whose_npm_lock_is_behind_still_builds(root, tmp_path):
 def test_a_failed_start_names_the_error_and_not_only_nodes_version(workspace):
     args = ["-e", "console.log('no config'); require('left-out')"]
     workspace.config["servers"]["toy"] = {"command": "node", "args": args, "programs": ["node"]}
-    said = workspace.save().assay("catalog", "toy", code=1).stderr
+    said = workspace.save().invoke("catalog", "toy", code=1).stderr
     assert "Error: Cannot find module 'left-out'" in said
     assert "on stdout: no config" in said
     assert "Require stack" in (workspace.root / "logs/start_server/toy.log").read_text()

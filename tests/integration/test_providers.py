@@ -122,7 +122,7 @@ def search_first(body):
 def test_one_tiny_request_proves_a_key(workspace, upstream, cli):
     upstream.model = lambda _: None
     workspace.study["drivers"] = [f"agent:{cli}"]
-    said = workspace.save().assay("doctor", "--paid").stdout
+    said = workspace.save().invoke("doctor", "--paid").stdout
     assert re.search(rf"The key of agent:{cli} works, and \S+ answered. That cost \$0.00", said)
     [(_, body)] = upstream.requests
     assert len(json.dumps(body)) < 2000
@@ -130,7 +130,7 @@ def test_one_tiny_request_proves_a_key(workspace, upstream, cli):
 
 
 def test_doctor_spends_nothing_unasked(workspace, upstream):
-    assert "`assay doctor --paid` tries it" in workspace.save().assay("doctor").stdout
+    assert "`assay doctor --paid` tries it" in workspace.save().invoke("doctor").stdout
     assert upstream.requests == []
 
 

@@ -58,4 +58,4 @@ def test_a_receipt_has_the_catalog_as_sent_and_as_delivered(workspace):
 
 def test_the_catalog_of_a_configured_server_needs_no_study(workspace):
     (workspace.save().root / "study.yaml").unlink()
-    assert "rows" in workspace.assay("catalog", "toy").stdout
+    assert "rows" in workspace.invoke("catalog", "toy").stdout

@@ -87,7 +87,7 @@ def test_the_table_alone_gives_the_same_verdicts(ran):
         "reason",
         "alpha",
     )
-    again = json.loads(ran.assay(*command).stdout)["comparisons"]
+    again = json.loads(ran.invoke(*command).stdout)["comparisons"]
     assert [[row[key] for key in keys] for row in again] == [
         [row[key] for key in keys] for row in ran.comparisons
     ]
@@ -101,13 +101,13 @@ def test_the_same_receipts_give_the_same_report_and_the_gate_reads_only_a_curren
     names = ("report.html", "report.md", "summary.json", "trials.csv")
     before = [(ran.root / "results" / name).read_bytes() for name in names]
     shutil.rmtree(ran.root / "results")
-    ran.assay("gate", code=Exit.BROKEN)
+    ran.invoke("gate", code=Exit.BROKEN)
     assert ran.run() == 0
     assert [(ran.root / "results" / name).read_bytes() for name in names] == before
 
     study = ran.root / "study.yaml"
     study.write_text(study.read_text().replace("limit: 1", "limit: 2"))
-    assert "as it is now" in ran.assay("gate", code=Exit.BROKEN).stdout
+    assert "as it is now" in ran.invoke("gate", code=Exit.BROKEN).stdout
     ran.save()
 
 

@@ -164,14 +164,14 @@ def test_the_report_of_a_partial_run_agrees_with_the_gate(workspace):
     only = "--config", "studies=study.yaml"
     workspace.save().run(*only)
     assert "Gate passed: " in workspace.last.stdout
-    workspace.assay("gate")
+    workspace.invoke("gate")
 
     shutil.copy(workspace.root / "study.yaml", workspace.root / "study-2.yaml")
     assert workspace.run(*only) == 0
     assert "Gate passed only with --allow-partial: " in workspace.last.stdout
     assert "This run left out study-2.yaml." in workspace.last.stdout
-    workspace.assay("gate", code=3)
-    workspace.assay("gate", "--allow-partial")
+    workspace.invoke("gate", code=3)
+    workspace.invoke("gate", "--allow-partial")
 
 
 def test_a_failed_run_leaves_no_older_report(workspace):

@@ -69,7 +69,7 @@ def test_damage_is_named_and_the_rest_reports(workspace):
     edited.write_text(edited.read_text().replace('"position":1', '"position":2'))
     cut.write_text(cut.read_text()[:99])
     newer.write_text(newer.read_text().replace('"schema_version":2', '"schema_version":7'))
-    said = workspace.assay("verify", code=1).stdout
+    said = workspace.invoke("verify", code=1).stdout
     assert f"{edited.relative_to(workspace.root)}: it does not match its own digest" in said
     assert "format version 7" in said
     assert "13 sound, 3 damaged" in said
@@ -81,4 +81,4 @@ def test_damage_is_named_and_the_rest_reports(workspace):
 
     for blob in workspace.root.glob("receipts/**/blobs/*"):
         blob.write_text("rot")
-    assert "does not match its digest" in workspace.assay("verify", code=1).stdout
+    assert "does not match its digest" in workspace.invoke("verify", code=1).stdout

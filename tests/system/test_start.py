@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import SERVERS, TOTAL, arm, assay, rows
+from helpers import SERVERS, TOTAL, arm, assay, invoke, rows
 
 from assay.cli import main
 from assay.engine.workflow.forecast import describe, forecasts
@@ -75,7 +75,7 @@ def test_init_takes_servers_and_no_secret(tmp_path):
 @pytest.mark.parametrize("command", [None, ""])
 def test_init_refuses_a_server_with_no_command(tmp_path, command):
     (tmp_path / "mcp.json").write_text(json.dumps({"servers": {"a": {"command": command}}}))
-    said = assay("init", "--from", "mcp.json", cwd=tmp_path, code=1).stderr
+    said = invoke("init", "--from", "mcp.json", cwd=tmp_path, code=1).stderr
     assert "'a' needs a command or a url" in said
 
 
@@ -89,7 +89,7 @@ def test_catalog_and_its_difference(workspace):
     assert listed["tools"][0]["arguments"] == ["offset", "limit"]
     assert {"text": "Rows of the table.", "tokens": 5, "places": ["rows"]} in listed["descriptions"]
     workspace.config["servers"]["none"] = workspace.toy(FAULT="no-tools")
-    said = workspace.save().assay("catalog", "toy", "none").stdout
+    said = workspace.save().invoke("catalog", "toy", "none").stdout
     assert said.count("removed") == 3 and "rows(offset, limit) removed" in said
     assert f"-{listed['catalog_tokens'] - 1}  in all" in said
 
@@ -105,11 +105,11 @@ def test_try_pin_and_doctor(workspace):
     workspace.assay("pin", "my data.txt", "--licence", "MIT")
     pin = load(workspace.root).corpus.artifacts["my-data"]
     assert (pin.bytes, pin.sha256[:16], pin.licence) == (3, "ba7816bf8f01cfea", "MIT")
-    assert "no file" in workspace.assay("pin", "absent", code=1).stderr
+    assert "no file" in workspace.invoke("pin", "absent", code=1).stderr
 
     assert "The server 'toy' starts" in workspace.assay("doctor").stdout
     workspace.config["servers"]["toy"]["env"]["FAULT"] = "exit"
-    assert "no licence file" in workspace.save().assay("doctor", code=1).stdout
+    assert "no licence file" in workspace.save().invoke("doctor", code=1).stdout
 
 
 def test_a_dry_run_says_how_many_trials_and_why(workspace):
