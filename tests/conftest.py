@@ -5,7 +5,11 @@ integration/  Real servers and agent CLIs, installed into cache/ and driven from
 system/       The `assay` command and Snakemake, and for some a browser, Slurm or root.
 formats/      The pinned artifacts, and the outside tools that the oracles are checked against.
 
-`make test` runs all but those marked `slow`, which `make test-slow` runs.
+`make test` runs all but those marked `slow`, which `make test-slow` runs. Any test may get a worker
+to itself, so none may count on an earlier one.
+
+Starting Python is most of what a test costs. `Workspace.judge` and `invoke` work in this process,
+where `Workspace.run` takes nine seconds. Mark a test `slow` if it takes over ten.
 """
 
 import gc

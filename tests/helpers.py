@@ -95,11 +95,12 @@ def assay(*arguments, cwd=None, code=0, env=None):
 
 
 def invoke(*arguments, cwd=".", code=0, env=None):
-    """Calls the command in this process. `assay run` would replace that, so it cannot be called."""
-    assert arguments[0] != "run"
+    """Calls the command in this process. If `code` is None, any exit code will do."""
+    assert arguments[0] != "run", "It would replace this process."
     with contextlib.chdir(cwd):
         done = CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
-    assert done.exit_code == code, done.output
+    assert code in (None, done.exit_code), done.output
+    assert "Traceback" not in done.stderr
     return done
 
 

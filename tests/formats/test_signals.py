@@ -338,6 +338,7 @@ def study(request, tmp_path_factory, sigrok_cli):
     return bundled(workspace, f"studies/{name}.yaml", case=case)
 
 
+@pytest.mark.slow
 def test_every_arm_is_correct_but_the_negative_control(study):
     for candidate, (_, _, grades) in study.items():
         baseline, trial = grades.trials
@@ -372,6 +373,7 @@ def forge(index):
     return lambda answer, replies: replies[index].data["result"]["lines"].pop()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "failed"),
     [

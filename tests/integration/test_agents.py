@@ -75,6 +75,7 @@ def test_known_usage_gives_exactly_the_known_totals(
     assert "the client says" in usage_mismatch(receipt)
 
 
+@pytest.mark.slow
 def test_a_timeout_keeps_the_usage_seen(workspace, upstream):
     upstream.faults = {4: "hang"}
     workspace.judge(limits={"seconds": 8})
@@ -131,6 +132,7 @@ def test_what_stops_before_any_request(workspace, upstream, change, words):
     assert (upstream.requests, workspace.receipts) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_refused_key_stops_the_whole_run(workspace, upstream):
     workspace.study |= {"drivers": ["agent:claude", "agent:codex"], "pairs": 3}
     workspace.save().run(code=1, env={"TEST_KEY": "planted-key-wrong"})
@@ -153,6 +155,7 @@ def test_a_secret_that_the_model_says_reaches_its_client_but_no_grade(workspace,
     assert trial.metrics["input_tokens"] == 2 * INPUT  # the provider counted the real text
 
 
+@pytest.mark.slow
 def test_no_secret_is_seen_or_left_even_after_a_kill(workspace, upstream):
     upstream.faults = {2: "hang"}
     run = subprocess.Popen([ASSAY, "run"], cwd=workspace.save().root, start_new_session=True)
@@ -208,6 +211,7 @@ def test_capture_counts_malformed_lines_and_refuses_links(tmp_path):
     assert "symbolic link" in capture(ADAPTERS["gemini"], tmp_path, Secrets())[0].unavailable
 
 
+@pytest.mark.slow
 def test_paid_trials_are_replaced_only_on_request(workspace, upstream):
     workspace.judge()
     workspace.study["cases"][0]["expect"]["colour"] = "red"

@@ -12,6 +12,7 @@ from assay.judge.verdicts.betting import Units, mean_high
 from assay.judge.verdicts.total import NewTasksEvidence, TotalEvidence
 
 
+@pytest.mark.slow
 def test_the_quick_calibration_meets_its_targets():
     subprocess.run(
         [sys.executable, ROOT / "benchmarks/calibration.py", "--runs", "300"], check=True
@@ -24,6 +25,7 @@ def simulation(monkeypatch):
     return importlib.import_module("total_calibration")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "runs", "longest"),
     [("one_case", 300, 100), ("suites", 200, 50), ("power", 40, 180), ("gate", 40, 200)],

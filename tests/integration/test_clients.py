@@ -16,6 +16,7 @@ def text(value):
     return [{"type": "text", "text": value}]
 
 
+@pytest.mark.slow
 def test_the_three_client_study_needs_only_loopback(workspace):
     need(
         os.getuid() == 0 and shutil.which("ip"), "needs root and iproute2, for a network namespace"
@@ -56,6 +57,7 @@ def test_the_three_client_study_needs_only_loopback(workspace):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("client", "presentation"),
     [
@@ -111,6 +113,7 @@ def test_a_deferred_tool_counts_once_it_is_loaded():
     assert "".join(given.catalog) == 'mcp__subject__a\nmcp__subject__b{"name":"mcp__subject__a"}'
 
 
+@pytest.mark.slow
 def test_a_candidate_that_is_small_because_it_is_clipped_is_not_cheaper(workspace):
     workspace.study["arms"] = {
         "fits": arm(code("value = ' word' * 4000"), total=50),
@@ -144,6 +147,7 @@ def test_when_the_other_copy_holds_the_same_data(said, structured, read, sent, m
     assert misses_data(reply, {read}, sent) == missed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("client", ["codex", "claude", "gemini"])
 def test_tools_that_were_never_on_offer(workspace, client):
     workspace.config["servers"]["toy"] = workspace.toy(FAULT="no-tools")

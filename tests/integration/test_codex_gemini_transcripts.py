@@ -11,6 +11,8 @@ from assay.measure.models.apis.gemini import GeminiApi
 from assay.measure.models.apis.openai import OpenAiApi
 from assay.tasks.read import read_all
 
+pytestmark = pytest.mark.slow
+
 IMAGE, _, LINK = NOT_TEXT
 ANNOTATED = {"type": "text", "text": "x", "annotations": {"priority": 1}}
 # What is left of some replies, by their step, in the files of Gemini CLI.

@@ -169,6 +169,7 @@ def test_reading_what_no_client_delivers_is_pointed_out(workspace, candidate, re
     assert any(f"the {reader} reads _meta" in warning for warning in workspace.grades.warnings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cli", "tokens"), [("claude", 35 * 20), ("codex", 612), ("gemini", 6 * 258)]
 )

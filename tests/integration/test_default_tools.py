@@ -75,6 +75,7 @@ def prying_model(cli, url, seen):
         yield None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cli", MODELS)
 def test_a_model_reads_a_saved_result_and_nothing_else(workspace, monkeypatch, cli):
     monkeypatch.setenv("TEST_KEY", KEY)

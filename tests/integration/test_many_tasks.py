@@ -34,6 +34,7 @@ def test_one_table_covers_many_tools(workspace):
     assert [(trial.correct, trial.plan_followed) for trial in trials] == [(True, True)] * 4
 
 
+@pytest.mark.slow
 def test_a_rerun_repeats_only_the_case_whose_plan_was_edited(workspace):
     task = {"plan": [rows()], "answer": {"total": TOTAL}, "expect": {"total": 50}}
     cases = [{"name": name, **task} for name in ("kept", "regraded", "replanned")]

@@ -102,6 +102,7 @@ def root(workspace):
     return workspace.root
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "start"),
     [

@@ -13,6 +13,8 @@ from assay.measure.clients import ADAPTERS
 from assay.spec.config import CLIENTS
 from assay.tasks.read import read_all
 
+pytestmark = pytest.mark.slow
+
 TABLE = "value = [{'id': n, 'note': f'row {n} of the table'} for n in range(%d)]"
 PLANS = {
     "one call": arm(rows(), total=TOTAL),

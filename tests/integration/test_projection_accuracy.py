@@ -2,7 +2,10 @@
 
 import runpy
 
+import pytest
 from helpers import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_projected_tokens_match_the_real_clis():

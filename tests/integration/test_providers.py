@@ -20,6 +20,7 @@ def statuses(workspace):
     return [trial.status for trial in workspace.grades.trials]
 
 
+@pytest.mark.slow
 def test_no_pair_is_lost_when_every_fourth_request_is_limited(workspace, upstream):
     upstream.faults = dict.fromkeys(range(4, 100, 4), RATE_LIMIT) | {1: (200, OVERLOADED[1])}
     comparison = workspace.judge(pairs=2)
@@ -29,6 +30,7 @@ def test_no_pair_is_lost_when_every_fourth_request_is_limited(workspace, upstrea
     assert planted_in(workspace.root) == []
 
 
+@pytest.mark.slow
 def test_a_wait_is_no_part_of_a_trials_time(workspace, upstream):
     upstream.faults = {2: RATE_LIMIT}
     upstream.retry_after = 11
@@ -43,6 +45,7 @@ def test_a_lasting_outage_counts_against_neither_arm(workspace, upstream):
     assert (comparison.pairs_run, comparison.pairs) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_run_that_ran_out_of_credit_ends_as_an_unbroken_one(workspace, upstream, monkeypatch):
     upstream.faults = dict.fromkeys(range(8, 100), NO_CREDIT)
     with pytest.raises(AssayError, match="Your credit balance is too low"):
@@ -75,6 +78,7 @@ def test_a_warm_cache_does_not_decide_the_cost(workspace, upstream):
     assert any("as if it began with an empty one" in each for each in comparison.warnings)
 
 
+@pytest.mark.slow
 def test_geminis_router_is_not_taken_for_the_task(workspace, upstream):
     workspace.config["agents"]["gemini"] |= {"model": "auto", "effort": None}
     workspace.judge(drivers=["agent:gemini"])
@@ -91,6 +95,7 @@ def manual_examples():
                     yield pytest.param(name, config, id=name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "config"), list(manual_examples()))
 def test_each_agent_of_the_manual_runs(workspace, upstream, monkeypatch, name, config):
     agent = config["agents"][name]

@@ -135,6 +135,7 @@ def index(bench):
         http.shutdown()
 
 
+@pytest.mark.slow
 def test_poetry_installs_from_its_lock(bench, index, monkeypatch):
     monkeypatch.setenv("POETRY_CACHE_DIR", str(bench.wheels.with_name("poetry")))
     monkeypatch.setenv("POETRY_KEYRING_ENABLED", "false")
@@ -157,6 +158,7 @@ def test_requirements_are_installed_for_a_project_that_is_no_package(bench):
     assert bench.output(bench.server("python3 -m app")) == "1.0"
 
 
+@pytest.mark.slow
 def test_the_version_comes_from_tags_for_a_commit_and_for_the_working_tree(bench, monkeypatch):
     monkeypatch.delenv("UV_FIND_LINKS")
     project = (

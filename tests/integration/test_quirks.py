@@ -82,6 +82,7 @@ def test_a_cli_retries_an_interim_result(workspace, driver):
 LONG = "fetch_warehouse_" * 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("driver", "tool"),
     [("client:gemini", LONG[:75]), ("client:codex", LONG), ("client:codex", "a.b")],
@@ -91,6 +92,7 @@ def test_a_script_calls_a_tool_as_its_client_names_it(workspace, driver, tool):
     assert trial.correct, trial.fault
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("driver", "habit", "tool", "client"),
     [

@@ -15,6 +15,7 @@ scripts = {toy = "toy:main"}
 """
 
 
+@pytest.mark.slow
 def test_a_local_project_has_one_fingerprint_wherever_it_is_installed(tmp_path):
     workspace = Workspace(tmp_path / "a b")
     (workspace.root / "cache/runtimes").unlink()

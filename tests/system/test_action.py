@@ -163,6 +163,7 @@ def pull_request(folder):
     return checkout
 
 
+@pytest.mark.slow
 def test_a_dropped_field_fails_the_job_and_is_reported_once(tmp_path, github):
     runner = Runner(tmp_path, pull_request(tmp_path), github)
     runner.install()

@@ -21,6 +21,7 @@ def test_importing_assay_loads_no_heavy_library():
     assert not {"pandas", "pydantic"} & set(loaded)
 
 
+@pytest.mark.slow
 def test_a_run_gives_frames_until_the_workspace_changes(workspace):
     workspace.study["cases"][0]["name"] = "007"
     root = workspace.save().root

@@ -2,7 +2,10 @@
 
 import importlib
 
+import pytest
 from helpers import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def test_copied_receipts_all_count(tmp_path, monkeypatch):

@@ -33,6 +33,7 @@ def shell(script, cwd):
     return done.stdout + done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("example", "verdicts"),
     [("first-line", ["cheaper"]), ("git-history", ["cheaper"] * 2), ("two-versions", ["costlier"])],
@@ -64,6 +65,7 @@ def test_the_first_study_page(tmp_path):
     assert "specific profile" not in said
 
 
+@pytest.mark.slow
 def test_the_ci_pages_study_guards_a_later_branch(tmp_path):
     server = (ROOT / "src/assay/spec/template/example_server.py").read_text()
     git = "git -c user.name=Test -c user.email=test@example.org"
@@ -80,6 +82,7 @@ def test_the_ci_pages_study_guards_a_later_branch(tmp_path):
     assert "exit 1" in said
 
 
+@pytest.mark.slow
 def test_the_wheel_alone_reaches_a_verdict_for_an_unprivileged_user():
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

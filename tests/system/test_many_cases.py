@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 
 def cases(count):
     oracle = {"command": ["sh", "oracle.sh", "{{ params.n }}"]}

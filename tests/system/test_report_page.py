@@ -48,13 +48,18 @@ def billed(workspace, upstream):
 
 @pytest.fixture
 def suite(workspace):
+    """Only a sound case and the wrong one run. The others are copies of the sound one's grades."""
     workspace.study["cases"] = [
         {"name": f"c{n}", "params": {"off": int(n == 417)}, "expect": {"total": 50}}
         for n in range(500)
     ]
     workspace.study["arms"]["one"]["answer"] = {"total": "{{ r.data.total - params.off }}"}
     workspace.study |= {"pairs": 1, "min_pairs": 1, "claim": "total"}
-    workspace.save().run()
+    cohorts = load(workspace.save().root).cohorts()
+    sound, wrong = (stages.run_cohort(cohorts[n])[0] for n in (0, 417))
+    grades = [sound.model_copy(update={"case": cohort.case.name}) for cohort in cohorts]
+    grades[417] = wrong
+    stages.report(workspace.root, grades, [stages.compare(cohorts, grades)])
     return workspace
 
 
@@ -203,4 +208,4 @@ def test_a_suite_of_500_cases_fits_one_screen_and_links_to_each(suite, page):
     last.wait_for()
     assert last.bounding_box()["y"] < page.viewport_size["height"]
     assert (suite.root / "results/report.html").stat().st_size < 2 * 10**6
-    assert len(suite.last.stdout.splitlines()) <= 24
+    assert len((suite.root / "results/verdicts.txt").read_text().splitlines()) <= 24

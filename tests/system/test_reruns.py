@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 
+import pytest
 from helpers import ROOT, TOTAL, arm, rows
 
 COHORT = "study/table/sdk/one"
@@ -49,6 +50,7 @@ def test_nothing_that_is_not_measured_starts_a_trial(workspace):
     } == receipts
 
 
+@pytest.mark.slow
 def test_an_edited_oracle_or_grader_regrades(workspace):
     oracle, grader = workspace.root / "oracle.py", workspace.root / "grader.py"
     oracle.write_text("print('{\"total\": 50}')")
@@ -73,6 +75,7 @@ def test_an_edited_oracle_or_grader_regrades(workspace):
     assert {row["correct"] for row in workspace.trials} == {"false"}
 
 
+@pytest.mark.slow
 def test_an_edited_rule_or_script_runs_again(workspace, tmp_path):
     checkout = tmp_path / "checkout"
     for folder in ("src", "rules", "scripts", "profiles", "envs"):
@@ -94,6 +97,7 @@ def test_an_edited_rule_or_script_runs_again(workspace, tmp_path):
         source.write_text((ROOT / file).read_text())
 
 
+@pytest.mark.slow
 def test_more_pairs_cases_and_arms_run_only_what_is_new(workspace):
     workspace.config["block_pairs"] = 4
     assert workspace.save().run() == 10
@@ -108,6 +112,7 @@ def test_more_pairs_cases_and_arms_run_only_what_is_new(workspace):
     assert [row["arm"] for row in workspace.trials[:4]] == ["all", "one", "one", "all"]
 
 
+@pytest.mark.slow
 def test_a_changed_plan_source_or_pin_starts_a_new_cohort(workspace):
     workspace.study["pairs"] = 1
     workspace.pin(b"first")
@@ -128,6 +133,7 @@ def test_a_changed_plan_source_or_pin_starts_a_new_cohort(workspace):
     new_cohort()
 
 
+@pytest.mark.slow
 def test_each_target_builds_alone_and_comes_back(workspace):
     workspace.pin(b"data")
     workspace.save()
@@ -158,6 +164,7 @@ def test_each_target_builds_alone_and_comes_back(workspace):
     assert (workspace.root / built["results/artifacts/input.json"]["path"]).read_bytes() == b"data"
 
 
+@pytest.mark.slow
 def test_the_report_of_a_partial_run_agrees_with_the_gate(workspace):
     workspace.study["pairs"] = 3
     workspace.config["studies"] = ["study*.yaml"]
@@ -174,6 +181,7 @@ def test_the_report_of_a_partial_run_agrees_with_the_gate(workspace):
     workspace.invoke("gate", "--allow-partial")
 
 
+@pytest.mark.slow
 def test_a_failed_run_leaves_no_older_report(workspace):
     workspace.study["pairs"] = 1
     workspace.pin(b"data")

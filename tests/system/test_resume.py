@@ -5,7 +5,10 @@ import os
 import subprocess
 import sys
 
+import pytest
 from helpers import ASSAY, ROOT, need
+
+pytestmark = pytest.mark.slow
 
 
 def test_kills_lose_and_repeat_nothing():

@@ -10,7 +10,9 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from helpers import ASSAY, TOTAL, Workspace, arm, code, rows
+from helpers import ASSAY, TOTAL, Workspace, arm, code, invoke, rows
+
+pytestmark = pytest.mark.slow
 
 SEEDS = range(int(os.environ.get("SLIP_SEEDS", 8)))
 COUNT = "open(os.environ['STARTS'] + '.calls', 'a').write('.')"
@@ -20,8 +22,15 @@ CANDIDATE = f"{COUNT}; value = TOTAL_ROWS - {FLAKE} * int(os.environ['MAX_TOKENS
 
 
 def assay(root, command, limit):
-    env = os.environ | {"LIMIT": limit}
-    return subprocess.run([ASSAY, command], cwd=root, env=env, capture_output=True, text=True)
+    """Returns the exit code, and all that was printed."""
+    env = {"LIMIT": limit}
+    if command == "gate":
+        done = invoke(command, cwd=root, env=env, code=None)
+        return done.exit_code, done.output
+    done = subprocess.run(
+        [ASSAY, command], cwd=root, env=os.environ | env, capture_output=True, text=True
+    )
+    return done.returncode, done.stdout + done.stderr
 
 
 def set_total(root, expression):
@@ -43,9 +52,9 @@ def history(tmp_path_factory):
     workspace.study |= {"pairs": 10, "primary": "reply_tokens"}
     good = workspace.save().root
     set_total(good, 50)
-    assert (assay(good, "run", "0").returncode, assay(good, "gate", "0").returncode) == (0, 0)
+    assert (assay(good, "run", "0")[0], assay(good, "gate", "0")[0]) == (0, 0)
     bad = shutil.copytree(good, good.with_name("bad"), symlinks=True)
-    assert (assay(bad, "run", "1").returncode, assay(bad, "gate", "1").returncode) == (0, 3)
+    assert (assay(bad, "run", "1")[0], assay(bad, "gate", "1")[0]) == (0, 3)
     return good, bad
 
 
@@ -113,7 +122,7 @@ def test_the_gate_never_passes_a_worse_candidate(history, tmp_path, seed):
     for slip in slips:
         slip(chance, root, good)
     for command in ("gate", "run", "gate"):
-        done = assay(root, command, limit)
-        story = f"{start.name}, {[slip.__name__ for slip in slips]}: {done.stdout}{done.stderr}"
-        assert "Traceback" not in done.stderr, story
-        assert command == "run" or done.returncode in (1, 3, 4), story
+        exit_code, said = assay(root, command, limit)
+        story = f"{start.name}, {[slip.__name__ for slip in slips]}: {said}"
+        assert "Traceback" not in said, story
+        assert command == "run" or exit_code in (1, 3, 4), story

@@ -37,6 +37,7 @@ def on_cluster(workspace, *command):
     return ["nsenter", *namespaces, f"--wd={workspace.root}", *command]
 
 
+@pytest.mark.slow
 def test_a_study_on_two_nodes_survives_a_cancelled_job_and_equals_a_local_run(tmp_path):
     need(os.environ.get("ASSAY_TEST_SLURM"), "needs the cluster that .ci/slurm starts")
     cluster = Workspace(tmp_path / "on cluster")
@@ -98,6 +99,7 @@ def test_a_node_that_cannot_see_the_runs_lock_refuses(workspace):
         check_locks(workspace.root)
 
 
+@pytest.mark.slow
 def test_parallel_trials_are_opt_in_and_marked(workspace):
     with pytest.raises(AssayError, match="cannot be parallel"):
         workspace.judge(parallel=True, primary="seconds")
