@@ -101,9 +101,9 @@ def test_a_receipt_that_says_only_that_it_was_masked_names_the_suspects(workspac
     workspace.config["servers"]["toy"] = workspace.toy(SORT_KEY="row number", DATA="${ROOT}")
     workspace.study["arms"]["all"] = arm(rows(limit=0), total=TOTAL)
 
-    def as_version_1(assessment, cohort, folder, receipt):
+    def as_version_1(assessment, servers, agent, folder, receipt):
         receipt = receipt.model_copy(update={"masked": True, "masked_in": {}})
-        return unless_masked(assessment, cohort, folder, receipt)
+        return unless_masked(assessment, servers, agent, folder, receipt)
 
     with patch("assay.judge.grades.grader.unless_masked", as_version_1):
         trial = workspace.attempt(arm(rows(), total=TOTAL))

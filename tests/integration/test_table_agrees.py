@@ -7,7 +7,6 @@ from helpers import TOTAL, arm, code, echo, rows
 
 from assay.base.errors import AssayError
 from assay.engine.stages import TRIALS, report, run_cohort
-from assay.judge.verdicts.comparison import compare_cohort
 from assay.judge.verdicts.from_csv import Options, compare_file
 from assay.judge.verdicts.suite import SuiteVerdicts, compare_suite
 from assay.spec.load import load
@@ -28,7 +27,7 @@ def agreed(workspace, edit=None, **changes):
     grades, comparison = run_cohort(first)
     if edit:
         edit(grades)
-        comparison = compare_cohort(first, grades)
+        [comparison] = compare_suite([first], [grades]).comparisons
     probes = [run_cohort(cohort)[0] for cohort in others if cohort.probe]
     report(workspace.root, [grades, *probes], [SuiteVerdicts(comparisons=[comparison])])
     [again] = from_table(workspace, comparison.metric)

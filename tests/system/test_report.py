@@ -10,8 +10,7 @@ from helpers import Workspace, arm, echo, rows
 from assay.base.escape import cell
 from assay.judge.findings import Exit
 from assay.judge.grades.format import Grades
-from assay.judge.verdicts.comparison import compare_cohort
-from assay.judge.verdicts.suite import SuiteVerdicts
+from assay.judge.verdicts.suite import SuiteVerdicts, compare_suite
 from assay.report import markdown as markdown_writer
 from assay.report import page as page_writer
 from assay.report.run.content import report_of
@@ -128,7 +127,7 @@ def test_ten_thousand_trials_fit(ran, pairs_each):
             trials.append(trial.model_copy(update={"pair": n // 2 + 1, "timeline": calls} | own))
         cohorts.append(real.model_copy(update={"case": f"c{case}", "trials": trials}))
     comparisons = [
-        compare_cohort(cohort, grades).model_copy(update={"case": grades.case})
+        compare_suite([cohort], [grades]).comparisons[0].model_copy(update={"case": grades.case})
         for grades in cohorts
     ]
     summary = summarise(cohorts, [SuiteVerdicts(comparisons=comparisons)])

@@ -23,10 +23,10 @@ def test_a_glob_fixture_stands_for_its_matches(workspace, tmp_path):
         (workspace.root / name).write_text(name)
     plain = cohort_with(workspace, fixtures=["data/a.txt", "data/b.txt"])
     globbed = cohort_with(workspace, fixtures=["data/*.txt"])
-    assert fixture_table(globbed) == fixture_table(plain)
+    assert fixture_table(globbed.fixtures) == fixture_table(plain.fixtures)
     work = work_folder(str(tmp_path))
     os.makedirs(work)
-    copy_inputs(globbed, None, str(tmp_path))
+    copy_inputs(globbed.fixtures, None, globbed.context(str(tmp_path)))
     assert sorted(os.listdir(work)) == ["a.txt", "b.txt"]
     with pytest.raises(AssayError, match=r"both be copied to 'a\.txt'"):
         cohort_with(workspace, fixtures=["*/a.txt"])

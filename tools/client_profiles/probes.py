@@ -71,7 +71,11 @@ def observe(checkout: Path, probe: Probe, driver: str) -> Observation:
             status = conversation.receipt.status
             if status != Status.COMPLETED:
                 raise AssayError(f"A probe under {driver} ended as {status}.")
-            inputs = model_inputs(conversation, adapter_of(cohort)) if cohort.driver.client else []
+            inputs = (
+                model_inputs(conversation, adapter_of(cohort.driver))
+                if cohort.driver.client
+                else []
+            )
             return Observation(task_of(conversation, prompt(cohort, arm)), inputs)
 
 

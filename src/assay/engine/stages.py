@@ -56,7 +56,7 @@ def find_facts(cohort: Cohort) -> Json:
     """Ask the oracle of the cohort's case."""
     from assay.prepare.oracles import facts
 
-    return facts.find_facts(cohort)
+    return facts.find_facts(cohort.root, cohort.names.study, cohort.case, cohort.artifact)
 
 
 def run_block(
@@ -117,7 +117,7 @@ def _run_to_verdicts(
 
     def case_is_settled(case: int, may_repeat: bool, ledger: Ledger) -> bool:
         grades = graders[case].grade(ledger)
-        return comparison.is_settled(suite[case], grades, may_repeat=may_repeat)
+        return comparison.is_settled(comparison.rule_of(suite[case]), grades, may_repeat=may_repeat)
 
     most = suite[0].pairs
     if suite[0].claims_total:

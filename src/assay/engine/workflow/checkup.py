@@ -117,5 +117,5 @@ def _check_key(cohort: Cohort) -> Finding:
         return "problem", str(error)
     answered = f"The key of {cohort.names.driver} works, and {model} answered."
     if dollars is None:
-        return "note", f"{answered} {pricing_of(cohort).advice(model)}"
+        return "note", f"{answered} {pricing_of(cohort.driver, cohort.prices).advice(model)}"
     return "ok", f"{answered} That cost ${dollars:.5f}."

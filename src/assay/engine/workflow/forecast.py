@@ -58,7 +58,7 @@ def forecasts(cohorts: Iterable[Cohort]) -> list[Forecast]:
 
 def _forecast(cohort: Cohort, runtimes: Runtimes) -> Forecast:
     all_trials = 2 * cohort.pairs
-    certain = not cohort.adaptive and not is_absent(cohort)
+    certain = not cohort.adaptive and not is_absent(cohort.root, cohort.case, cohort.artifact)
     if not cohort.receipts.exists():
         return Forecast(cohort, all_trials, NEVER_RUN, certain)
     current = runtimes.parts_if_installed(cohort)

@@ -89,7 +89,8 @@ def _inputs(workspace: Workspace, cohorts: list[Cohort], keys: RerunKeys) -> Ite
         yield "file", file, digest
     for name, cohort in {cohort.names.driver: cohort for cohort in cohorts}.items():
         client = cohort.driver.client
-        yield "driver", name, [driver_version(cohort), client and client.declared()]
+        version = driver_version(cohort.root, cohort.driver)
+        yield "driver", name, [version, client and client.declared()]
     for cohort in cohorts:
         if keys.revision[cohort.names.path]:
             yield "receipts", cohort.names.path, keys.revision[cohort.names.path]

@@ -28,7 +28,10 @@ def find_facts(run: Run, study: str, output: str, threads: int) -> None:
     def ask(case: str) -> Facts:
         return Facts(facts=stages.find_facts(cases[case]), oracle=run.keys.facts[case])
 
-    keys = {case: f"{run.keys.facts[case]} {is_absent(cohort)}" for case, cohort in cases.items()}
+    keys = {
+        case: f"{run.keys.facts[case]} {is_absent(cohort.root, cohort.case, cohort.artifact)}"
+        for case, cohort in cases.items()
+    }
     kept.update(output, Keyed[Facts], keys, ask, threads)
 
 

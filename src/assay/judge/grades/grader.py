@@ -122,7 +122,8 @@ class Grader:
     def grade_trial(
         self, folder: Path, receipt: Receipt, path: str
     ) -> tuple[GradedTrial, Assessment]:
-        assessment = unless_masked(self._assess(folder, receipt), self._cohort, folder, receipt)
+        servers, agent = self._cohort.servers.values(), self._cohort.driver.agent
+        assessment = unless_masked(self._assess(folder, receipt), servers, agent, folder, receipt)
         trial = graded_trial(receipt, assessment, self._cohort.limits, path, self._digests)
         return trial, assessment
 
@@ -186,8 +187,8 @@ class Grader:
     def _metering(self) -> Metering:
         cohort = self._cohort
         return Metering(
-            adapter=adapter_of(cohort) if cohort.driver.client else None,
-            pricing=None if cohort.driver.scripted else pricing_of(cohort),
+            adapter=adapter_of(cohort.driver) if cohort.driver.client else None,
+            pricing=None if cohort.driver.scripted else pricing_of(cohort.driver, cohort.prices),
             priced_for=list(cohort.priced_clients.values()),
             prices=cohort.prices,
         )

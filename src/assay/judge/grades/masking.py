@@ -1,5 +1,6 @@
 """Withholds the counts and grades that would otherwise be taken from asterisks."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from assay.judge.grades.format import Grade
 from assay.measure.receipts.format import Receipt, Status
 from assay.measure.receipts.masking import place_of
 from assay.measure.receipts.store import load_payload
-from assay.spec.cohort import Cohort
+from assay.spec.config import Agent, Server
 
 # The places that are counted or graded, as a sentence names them.
 MEASURED: dict[Place, str] = {
@@ -25,12 +26,16 @@ UNAFFECTED = ("calls", "reply_bytes")
 
 
 def unless_masked(
-    assessment: Assessment, cohort: Cohort, folder: Path, receipt: Receipt
+    assessment: Assessment,
+    servers: Iterable[Server],
+    agent: Agent | None,
+    folder: Path,
+    receipt: Receipt,
 ) -> Assessment:
     """Returns the assessment, less all that a masked secret may have changed."""
     if not receipt.masked:
         return assessment
-    masked_in = receipt.masked_in or _inferred(cohort, folder, receipt)
+    masked_in = receipt.masked_in or _inferred(servers, agent, folder, receipt)
     places = [place for place in MEASURED if place in masked_in]
     if not places:
         return assessment
@@ -51,13 +56,12 @@ def unless_masked(
         assessment,
         grades=grades,
         measured=replace(assessment.measured, counts=counts, submitted=[], calls=[], clipped=False),
-        warnings=[f"{reason}, so tokens and grades are unknown. {_next_step(cohort, names)}"],
+        warnings=[f"{reason}, so tokens and grades are unknown. {_next_step(agent, names)}"],
         duplicate_bytes=0,
     )
 
 
-def _next_step(cohort: Cohort, names: list[str]) -> str:
-    agent = cohort.driver.agent
+def _next_step(agent: Agent | None, names: list[str]) -> str:
     if agent and names == [agent.key_variable]:
         return "If that key is a placeholder, give it a value that is no ordinary word"
     return (
@@ -66,13 +70,15 @@ def _next_step(cohort: Cohort, names: list[str]) -> str:
     )
 
 
-def _inferred(cohort: Cohort, folder: Path, receipt: Receipt) -> dict[Place, list[str]]:
+def _inferred(
+    servers: Iterable[Server], agent: Agent | None, folder: Path, receipt: Receipt
+) -> dict[Place, list[str]]:
     """Version 1 says neither where nor what, so this looks for masks and names each suspect."""
     recorded = [(place_of(each), load_payload(folder, each)) for each in receipt.payloads()]
     recorded += [("state", file.path.encode()) for file in receipt.state]
     if receipt.ending and receipt.ending.text:
         recorded.append(("final_message", receipt.ending.text.encode()))
-    suspects = [name for server in cohort.servers.values() for name in server.possible_secrets()]
-    if cohort.driver.agent:
-        suspects.append(cohort.driver.agent.key_variable)
+    suspects = [name for server in servers for name in server.possible_secrets()]
+    if agent:
+        suspects.append(agent.key_variable)
     return {place: suspects for place, data in recorded if data and MASK.search(data)}

@@ -235,31 +235,22 @@ def compare(
     )
 
 
-def compare_cohort(cohort: Cohort, grades: Grades, *, may_repeat: bool = True) -> Comparison:
-    pairs, uncounted = pair_up(grades)
-    circumstances = circumstances_of(cohort, grades)
-    return compare(
-        cohort.names, pairs, uncounted, rule_of(cohort), circumstances, may_repeat=may_repeat
-    )
-
-
-def circumstances_of(cohort: Cohort, grades: Grades) -> Circumstances:
+def circumstances_of(grades: Grades, contended: bool, kept: bool) -> Circumstances:
     return Circumstances(
         fingerprint=grades.cohort,
         stopped=grades.stopped,
         damaged=[str(damage) for damage in grades.damaged],
         warnings=grades.warnings,
-        contended=cohort.study.parallel,
+        contended=contended,
         counted_trials=[trial for trial in grades.trials if trial.counted],
         changes=grades.changes,
-        kept=cohort.case.trusts_baseline,
+        kept=kept,
     )
 
 
-def is_settled(cohort: Cohort, grades: Grades, *, may_repeat: bool = True) -> bool:
+def is_settled(rule: Rule, grades: Grades, *, may_repeat: bool = True) -> bool:
     """Tells whether there is a verdict, or no more pairs could bring one."""
     pairs, uncounted = pair_up(grades)
-    rule = rule_of(cohort)
     evidence = Evidence(pairs, rule, uncounted, may_repeat=may_repeat)
     if rule.claims_total:
         return total_of_case(pairs, rule, uncounted, repeatable=evidence.repeatable).is_settled

@@ -253,7 +253,12 @@ def _losses(case: CasePairs) -> Floats:
 
 def _cases_of(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> list[CasePairs]:
     return [
-        CasePairs(cohort.names, *pair_up(found), circumstances_of(cohort, found), found.absent)
+        CasePairs(
+            cohort.names,
+            *pair_up(found),
+            circumstances_of(found, cohort.study.parallel, cohort.case.trusts_baseline),
+            found.absent,
+        )
         for cohort, found in zip(cohorts, grades, strict=True)
     ]
 

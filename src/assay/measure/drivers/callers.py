@@ -31,7 +31,7 @@ def caller_for(
     from assay.measure.models.script import CatalogWatch, Script
     from assay.measure.models.upstream import Upstream
 
-    adapter = adapter_of(cohort)
+    adapter = adapter_of(cohort.driver)
     model: Script | Upstream
     if agent := cohort.driver.agent:
         model = Upstream(adapter.api, agent, budget_of(cohort), session)
@@ -50,4 +50,9 @@ def caller_for(
 def budget_of(cohort: Cohort) -> TrialBudget:
     """Returns the budget of a new trial, under a driver that is paid for."""
     assert cohort.study.budget
-    return TrialBudget(cohort.root, cohort.names.study, cohort.study.budget, pricing_of(cohort))
+    return TrialBudget(
+        cohort.root,
+        cohort.names.study,
+        cohort.study.budget,
+        pricing_of(cohort.driver, cohort.prices),
+    )

@@ -12,6 +12,7 @@ from assay.spec.cohort import Cohort
 from assay.spec.grading import CITATIONS, LIMITATIONS
 from assay.spec.metrics import Cli
 from assay.spec.plans.templates import render_text
+from assay.spec.study import Case, Study
 
 TYPES = {bool: "<true or false>", int: "<number>", float: "<number>", str: "<string>"}
 
@@ -24,13 +25,14 @@ def prompt(cohort: Cohort, arm: str, scratch: str = SCRATCH, cli: Cli | None = N
         render_text(text, context).strip() for text in (cohort.study.question, declared.guidance)
     ]
     if declared.guided:
-        spell = (ADAPTERS[cli] if cli else adapter_of(cohort)).spell
+        spell = (ADAPTERS[cli] if cli else adapter_of(cohort.driver)).spell
         tools = declared.tools or []
         names = ", ".join(spell(tool, tools) for tool in tools)
         parts.append(
             f"Your tools are exactly: {names}. If you must look them up, use these exact names."
         )
-    parts.append(f"Reply with one JSON object of this shape: {_shape(cohort)}")
+    shape = _shape(cohort.study, cohort.case, cohort.names.baseline)
+    parts.append(f"Reply with one JSON object of this shape: {shape}")
     return "\n\n".join(filter(None, parts))
 
 
@@ -44,17 +46,16 @@ def leaks(cohort: Cohort, expected: Json) -> Iterator[str]:
                 yield f"The prompt of {arm} holds the expected value of {name}."
 
 
-def _shape(cohort: Cohort) -> str:
+def _shape(study: Study, case: Case, baseline: str) -> str:
     """Describes the answer from declarations alone, so that an edited oracle starts no cohort."""
-    study = cohort.study
     grading = study.grading
     if study.shape:
         return study.shape.strip()
-    answer = study.arms[cohort.names.baseline].answer
-    asked = [*(grading.facts or cohort.case.expect), *grading.agree]
-    if cohort.case.oracle and not grading.facts and isinstance(answer, dict):
+    answer = study.arms[baseline].answer
+    asked = [*(grading.facts or case.expect), *grading.agree]
+    if case.oracle and not grading.facts and isinstance(answer, dict):
         asked += [name for name in answer if name not in grading.extras]
-    fields = {name: _outline(cohort.case.expect.get(name)) for name in asked}
+    fields = {name: _outline(case.expect.get(name)) for name in asked}
     if grading.citations:
         fields[CITATIONS] = "[<id of a result that supports this>, ...]"
     if grading.limitations:

@@ -45,7 +45,7 @@ class EditWatch:
             if not all(folder.is_dir() for folder in runtime.folders(cohort.root)):
                 self._reinstall(arm)
         stamps = self._stamps()  # before the contents are read, so that no edit falls between
-        if digest_json(fixture_table(cohort)) != self._fixtures:
+        if digest_json(fixture_table(cohort.fixtures)) != self._fixtures:
             study = cohort.names.study
             raise AssayError(f"A fixture of {study} changed during the run. Run again.")
         for arm in self._runtimes:
@@ -69,7 +69,7 @@ class EditWatch:
         root = self._cohort.root
         patterns = {pattern for patterns in self._patterns.values() for pattern in patterns}
         files: list[str | Path] = [*self._executables, *source_files(root, patterns)]
-        for _, of_fixture in fixture_files(self._cohort):
+        for _, of_fixture in fixture_files(self._cohort.fixtures):
             files += of_fixture
         stamps = {str(file): _stamp(file) for file in files}
         # A server may write in these, so only their loss is noted.

@@ -14,6 +14,7 @@ from assay.prepare.runtimes.programs import identity
 from assay.prepare.runtimes.runtime import Runtime
 from assay.prepare.runtimes.table import file_table, walk
 from assay.spec.cohort import Cohort
+from assay.spec.drivers import Driver
 from assay.spec.variables import first_release_variables, measured_variables
 
 # Raise this when a change to the harness, or to a default, would change what a trial records.
@@ -22,20 +23,20 @@ MEASUREMENT_PROTOCOL = 1
 SEEN_AS = "seen-as"
 
 
-def driver_version(cohort: Cohort) -> str:
-    client = cohort.driver.client
+def driver_version(root: Path, driver: Driver) -> str:
+    client = driver.client
     if client is None:
         return f"mcp {versions()['mcp']}"
-    return f"{identity(cohort.root, client.cli)} on {identity(cohort.root, 'node')}"
+    return f"{identity(root, client.cli)} on {identity(root, 'node')}"
 
 
-def fixture_files(cohort: Cohort) -> list[tuple[Path, list[Path]]]:
+def fixture_files(fixtures: list[Path]) -> list[tuple[Path, list[Path]]]:
     """Returns each fixture with its files."""
-    return [(fixture, list(walk(fixture, {"__pycache__"}))) for fixture in cohort.fixtures]
+    return [(fixture, list(walk(fixture, {"__pycache__"}))) for fixture in fixtures]
 
 
-def fixture_table(cohort: Cohort) -> list[dict[str, str]]:
-    return [file_table(fixture.parent, files) for fixture, files in fixture_files(cohort)]
+def fixture_table(fixtures: list[Path]) -> list[dict[str, str]]:
+    return [file_table(fixture.parent, files) for fixture, files in fixture_files(fixtures)]
 
 
 class CommonParts:
@@ -45,17 +46,16 @@ class CommonParts:
         self._drivers: dict[str, str] = {}
         self._fixtures: dict[str, str] = {}
 
-    def driver_version(self, cohort: Cohort) -> str:
-        driver = cohort.names.driver
-        if driver not in self._drivers:
-            self._drivers[driver] = driver_version(cohort)
-        return self._drivers[driver]
+    def driver_version(self, root: Path, driver: Driver) -> str:
+        if driver.name not in self._drivers:
+            self._drivers[driver.name] = driver_version(root, driver)
+        return self._drivers[driver.name]
 
     def fixtures(self, cohort: Cohort) -> str:
         """Returns the digest of the study's fixtures."""
         study = cohort.names.study
         if study not in self._fixtures:
-            self._fixtures[study] = _digest(cohort, fixture_table(cohort))
+            self._fixtures[study] = _digest(cohort.root, fixture_table(cohort.fixtures))
         return self._fixtures[study]
 
 
@@ -63,10 +63,10 @@ def declared_parts(cohort: Cohort, common: CommonParts | None = None) -> dict[st
     """Returns digests and not values, since a server's settings may hold a secret."""
     common = common or CommonParts()
     parts = cohort.measured() | {"measurement protocol": MEASUREMENT_PROTOCOL}
-    parts["driver version"] = common.driver_version(cohort)
+    parts["driver version"] = common.driver_version(cohort.root, cohort.driver)
     if cohort.driver.client:
         parts["prompts"] = [prompt(cohort, arm) for arm in cohort.names.arms]
-    digests = {name: _digest(cohort, value) for name, value in parts.items()}
+    digests = {name: _digest(cohort.root, value) for name, value in parts.items()}
     return digests | {"fixtures": common.fixtures(cohort)}
 
 
@@ -86,7 +86,7 @@ def parts(
         if seen == fingerprint(current) and (record := read_record(cohort.receipts / name)):
             return record.parts
     released = current | {
-        f"{role} variables": _digest(cohort, first_release_variables(cohort.servers[arm]))
+        f"{role} variables": _digest(cohort.root, first_release_variables(cohort.servers[arm]))
         for role, arm in zip(("baseline", "candidate"), cohort.names.arms, strict=True)
     }
     taken = {name for name, seen in known_as.items() if seen != fingerprint(current)}
@@ -122,8 +122,8 @@ def _current_parts(
     }
 
 
-def _digest(cohort: Cohort, value: object) -> str:
-    return _digest_text(str(cohort.root), json.dumps(value))
+def _digest(root: Path, value: object) -> str:
+    return _digest_text(str(root), json.dumps(value))
 
 
 @lru_cache(maxsize=256)  # the cases of a study have most parts in common

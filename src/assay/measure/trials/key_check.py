@@ -48,7 +48,7 @@ class KeyCheck:
     async def drive(self, session: Session) -> None:
         cohort, agent = self.cohort, self.cohort.driver.agent
         assert agent
-        adapter = adapter_of(cohort)
+        adapter = adapter_of(cohort.driver)
         self.upstream = TinyUpstream(adapter.api, agent, budget_of(cohort), session)
         self._caller = CliCaller(
             cohort.root, agent, adapter, self.upstream, PROMPT, self.scratch, self.supervisor
@@ -77,5 +77,5 @@ def check_key(cohort: Cohort) -> tuple[str, float | None]:
     [response] = check.upstream.responses
     if response.usage is None:
         raise AssayError(f"The endpoint of {cohort.driver.name} answers, but reports no usage.")
-    pricing = pricing_of(cohort)
+    pricing = pricing_of(cohort.driver, cohort.prices)
     return response.model or pricing.model, pricing.of(response.usage, response.model)

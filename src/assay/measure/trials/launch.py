@@ -14,19 +14,18 @@ from assay.measure.supervisor.scratch import work_folder
 from assay.measure.supervisor.supervisor import Launch
 from assay.prepare.runtimes.runtime import Runtime, command_path, local
 from assay.prepare.runtimes.starts import as_started
-from assay.spec.cohort import Cohort
 from assay.spec.config import Server
 from assay.spec.plans.templates import is_template, render_text
 
 
-def copy_inputs(cohort: Cohort, artifact: Path | None, scratch: str) -> Path | None:
+def copy_inputs(fixtures: list[Path], artifact: Path | None, context: Json) -> Path | None:
     """Copies the fixtures and the artifact to a scratch folder. Returns the artifact's copy."""
-    for fixture in cohort.fixtures:
+    for fixture in fixtures:
         copy = shutil.copytree if fixture.is_dir() else shutil.copy2
-        copy(fixture, Path(work_folder(scratch), fixture.name))
+        copy(fixture, Path(context["scratch"], fixture.name))
     if artifact is None:
         return None
-    return Path(shutil.copyfile(artifact, cohort.context(scratch)["artifact"]["path"]))
+    return Path(shutil.copyfile(artifact, context["artifact"]["path"]))
 
 
 def secrets_of(servers: Iterable[Server]) -> Secrets:

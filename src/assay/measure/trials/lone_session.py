@@ -60,8 +60,9 @@ class LoneSession:
     async def _run(self, supervisor: Supervisor, caller: Caller) -> Session:
         await supervisor.begin(self.scratch, self._limits.guard())
         make_scratch(self.scratch)
-        if self._cohort:
-            copy_inputs(self._cohort, artifact_of(self._cohort), self.scratch)
+        if cohort := self._cohort:
+            artifact = artifact_of(cohort.root, cohort.case, cohort.artifact)
+            copy_inputs(cohort.fixtures, artifact, cohort.context(self.scratch))
         session = Session(self._endpoint, self._limits, supervisor, Journal(), self._secrets)
         await session.run(caller)
         return session

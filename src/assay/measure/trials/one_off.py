@@ -29,5 +29,12 @@ def run_once(cohort: Cohort, arm: str, runtime: Runtime) -> Iterator[Conversatio
         temporary = Path(held.enter_context(TemporaryDirectory()))
         slot = Slot(store.pair_folder(temporary, 1) / arm, fingerprint="", pair=1, position=1)
         supervisors = [held.enter_context(Supervisor()) for _ in range(cohort.driver.families)]
-        trial = Trial(cohort, arm, runtime, artifact_of(cohort), supervisors, has_started=True)
+        trial = Trial(
+            cohort,
+            arm,
+            runtime,
+            artifact_of(cohort.root, cohort.case, cohort.artifact),
+            supervisors,
+            has_started=True,
+        )
         yield Conversation(slot.folder, trial.run(slot))

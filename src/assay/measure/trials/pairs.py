@@ -63,7 +63,7 @@ class PairRunner:
         self._held.close()
 
     def run_block(self, numbers: range) -> Ledger:
-        if is_absent(self._cohort):
+        if self._is_absent():
             return self._ledger([])
         for number in numbers:
             self._ensure_pair(number, self._cohort.first_arm(number))
@@ -71,7 +71,7 @@ class PairRunner:
 
     def resume(self) -> Ledger:
         """Clears up after any killed run, and lists all that has begun. It starts no trial."""
-        if is_absent(self._cohort):
+        if self._is_absent():
             return self._ledger([])
         begun = pair_numbers(self._folder, self._register)
         for number in begun:
@@ -117,7 +117,7 @@ class PairRunner:
             folder=str(self._folder.relative_to(self._cohort.root)),
             receipts=entries(self._cohort.root, self._folder, numbers, self._register),
             stopped=self._why_stopped(),
-            absent=is_absent(self._cohort),
+            absent=self._is_absent(),
         )
 
     def _ensure_pair(self, number: int, first: str | None) -> None:
@@ -144,7 +144,7 @@ class PairRunner:
             self._stop(problem)
             return
         if not (self._folder / cohort_record.FILE).exists():
-            driver = self._shared.parts.driver_version(self._cohort)
+            driver = self._shared.parts.driver_version(self._cohort.root, self._cohort.driver)
             record = CohortRecord(parts=self._parts, driver=driver, runtimes=self._runtimes)
             record.publish(self._folder)
             note_variables(self._cohort, self._runtimes, self._folder, self._shared.parts)
@@ -213,9 +213,12 @@ class PairRunner:
                     return True
         return False
 
+    def _is_absent(self) -> bool:
+        return is_absent(self._cohort.root, self._cohort.case, self._cohort.artifact)
+
     @cached_property
     def _artifact(self) -> Path | None:
-        return artifact_of(self._cohort)
+        return artifact_of(self._cohort.root, self._cohort.case, self._cohort.artifact)
 
 
 def _is_sealed(trial: Path) -> bool:

@@ -35,7 +35,7 @@ class Readiness:
                 raise StopRun(f"{name} needs its key in {agent.key_variable}. Export it.")
             budget = budget_of(cohort)
             # What an alias stands for is known at the first request, before that is sent on.
-            if not re.fullmatch(adapter_of(cohort).aliases, agent.model):
+            if not re.fullmatch(adapter_of(cohort.driver).aliases, agent.model):
                 budget.check_price()
             try:
                 budget.check(Spent())

@@ -123,7 +123,7 @@ class Trial:
         cohort = self._cohort
         await self._supervisor.begin(self._scratch, cohort.limits.guard())
         make_scratch(self._scratch)
-        copy = copy_inputs(cohort, self._artifact, self._scratch)
+        copy = copy_inputs(cohort.fixtures, self._artifact, cohort.context(self._scratch))
         copied_at = time.time_ns()
         before = self._verified_digest(copy) if copy else None
         if before:

@@ -10,8 +10,8 @@ from assay.base import functions
 from assay.base.errors import AssayError
 from assay.base.files import digest_file, draft, lock
 from assay.base.paths import CACHE
-from assay.spec.cohort import Cohort
 from assay.spec.pins import Artifact
+from assay.spec.study import Case
 
 MAX_BYTES = 4 * 2**30  # for an artifact whose pin has no size
 MIRROR = "ASSAY_MIRROR"  # folders to search by digest before any download
@@ -26,17 +26,15 @@ def cached(root: Path, name: str, pin: Artifact) -> Path:
     return root / CACHE / "artifacts" / pin.digest / pin.file_name(name)
 
 
-def is_absent(cohort: Cohort) -> bool:
+def is_absent(root: Path, case: Case, pin: Artifact | None) -> bool:
     """Tells whether the case is skipped, because its optional artifact could not be fetched."""
-    pin = cohort.artifact
     if not pin or not pin.optional:
         return False
-    return not cached(cohort.root, str(cohort.case.artifact), pin).exists()
+    return not cached(root, str(case.artifact), pin).exists()
 
 
-def artifact_of(cohort: Cohort) -> Path | None:
-    pin = cohort.artifact
-    return fetch(cohort.root, str(cohort.case.artifact), pin) if pin else None
+def artifact_of(root: Path, case: Case, pin: Artifact | None) -> Path | None:
+    return fetch(root, str(case.artifact), pin) if pin else None
 
 
 def fetch(root: Path, name: str, pin: Artifact) -> Path:

@@ -9,9 +9,10 @@ from assay.base.function_process import call_for_json
 from assay.base.schema import Json, Schema
 from assay.prepare import oracles
 from assay.prepare.corpus.cache import artifact_of, is_absent, mismatch
-from assay.spec.cohort import Cohort, describe
+from assay.spec.cohort import describe
+from assay.spec.pins import Artifact
 from assay.spec.plans.templates import render, render_text
-from assay.spec.study import Oracle
+from assay.spec.study import Case, Oracle
 
 
 class Facts(Schema):
@@ -20,18 +21,14 @@ class Facts(Schema):
     """The digest of the oracle's code, settings and input."""
 
 
-def find_facts(cohort: Cohort) -> Json:
-    case = cohort.case
-    pin = cohort.artifact
-    if not case.oracle or case.trusts_baseline or is_absent(cohort):
+def find_facts(root: Path, study: str, case: Case, pin: Artifact | None) -> Json:
+    if not case.oracle or case.trusts_baseline or is_absent(root, case, pin):
         return case.expect
-    path = artifact_of(cohort)
+    path = artifact_of(root, case, pin)
     try:
-        found = ask(cohort.root, case.oracle, path, case.params)
+        found = ask(root, case.oracle, path, case.params)
     except AssayError as error:
-        raise AssayError(
-            f"The oracle of {cohort.names.study}/{case.name} failed: {error}"
-        ) from None
+        raise AssayError(f"The oracle of {study}/{case.name} failed: {error}") from None
     if path and pin and mismatch(path, pin):
         raise AssayError(f"The artifact '{case.artifact}' changed while its oracle read it.")
     return found | case.expect
