@@ -203,3 +203,10 @@ def test_an_old_release_has_pins_of_its_own(tmp_path):
     write_files(tmp_path, {str(SETTINGS): "pins: [anyio]\nbase_pins: [mcp<2]\n"})
     job = Diff(tmp_path, Request("pypi:tracker==1", "pypi:tracker==2"))
     assert [server.install.pins for server in job.servers.values()] == [["mcp<2"], ["anyio"]]
+
+
+def test_a_draft_leaves_out_a_default_that_is_a_credential():
+    schema = {"required": ["api_key"], "properties": {"api_key": {"default": "planted-secret"}}}
+    text = draft([{"name": "a", "inputSchema": schema, "annotations": {"readOnlyHint": True}}])
+    assert "api_key" in text
+    assert "planted" not in text

@@ -205,6 +205,15 @@ def test_whatever_is_accepted_is_read_back(tmp_path_factory, tool, path):
     assert accepted.add(file, found(dropped=[drop(path, tool)]).findings).dropped == {tool: [path]}
 
 
+def test_a_credential_in_a_path_is_accepted_alone_and_not_written(tmp_path):
+    one, other = (f"keys.sk_live_{digit * 20}" for digit in "12")
+    now = accepted.add(tmp_path / "accepted.yaml", found(dropped=[drop(one)]).findings)
+    assert "sk_live" not in (tmp_path / "accepted.yaml").read_text()
+    for held in (now, Accepted(dropped={"list_issues": [one]})):
+        assert replace(found(dropped=[drop(one)]), accepted=held).exit == 0
+        assert replace(found(dropped=[drop(other)]), accepted=held).exit == 3
+
+
 def test_a_misspelt_key_is_named_with_its_line(tmp_path):
     (tmp_path / "accepted.yaml").write_text("# Why\ndroped:\n  a: [b]\n")
     with pytest.raises(AssayError, match=r"accepted\.yaml:2: .*Did you mean 'dropped'"):

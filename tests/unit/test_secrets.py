@@ -152,3 +152,9 @@ def test_a_password_is_found_in_quotes_and_after_a_scheme(value):
 def test_a_plain_key_in_json_is_no_secret():
     secrets = secrets_of([Server(command="x", env={"SETTINGS": '{"key": "customer_id"}'})])
     assert secrets.mask_text("customer_id") == "customer_id"
+
+
+def test_a_fingerprint_does_not_follow_the_detector(monkeypatch):
+    """The released rule knew no `--pat`, and cohorts are named by what it measured."""
+    monkeypatch.setenv("V", "first-value")
+    assert measured_variables(Server(command="x", args=["--pat", "${V}"])) == {"V": "first-value"}

@@ -1,7 +1,5 @@
 """What helper programs print: all of it for a build's log, and its ends for an error."""
 
-import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assay.base.errors import AssayError
-from assay.base.secrets import SECRET_NAME, Secrets
+from assay.base.secrets import Secrets, masked
+from assay.base.secrets.declared import environment_secrets
 
 # A compiler's first error is the cause of the others, while an installer's comes last.
 HEAD_CHARACTERS = 700
@@ -32,9 +31,7 @@ def logged(file: Path, secret_variables: Iterable[str]) -> Iterator[None]:
 
     They get the whole environment, so each variable with a name like NPM_TOKEN is masked too.
     """
-    log = _Log(file, Secrets())
-    for name in {*secret_variables, *filter(SECRET_NAME.search, os.environ)}:
-        log.secrets.add(name, os.environ.get(name, ""))
+    log = _Log(file, environment_secrets((name, f"${{{name}}}") for name in secret_variables))
     token = _log.set(log)
     try:
         yield
@@ -48,7 +45,7 @@ def logged(file: Path, secret_variables: Iterable[str]) -> Iterator[None]:
 
 def note(command: str, *streams: str) -> str:
     """Adds a program's output to the log, if one is kept. Returns enough of it for an error."""
-    texts = [masked(stream.strip()) for stream in streams if stream.strip()]
+    texts = [for_log(stream.strip()) for stream in streams if stream.strip()]
     if log := _log.get():
         log.file.parent.mkdir(parents=True, exist_ok=True)
         with log.file.open("a" if log.started else "w", encoding="utf-8") as file:
@@ -57,11 +54,10 @@ def note(command: str, *streams: str) -> str:
     return "\n".join(map(_ends, texts))
 
 
-def masked(text: str) -> str:
-    """Also masks the user part of each URL: registry and proxy addresses often carry a token."""
-    if log := _log.get():
-        text = log.secrets.mask_text(text)
-    return re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
+def for_log(text: str) -> str:
+    """Masks what a program that has the whole environment said."""
+    log = _log.get()
+    return masked((log.secrets if log else environment_secrets()).mask_text(text), "log")
 
 
 def _ends(text: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from assay.base.command_log import masked, note
+from assay.base.command_log import for_log, note
 from assay.base.errors import AssayError
 
 MAX_SECONDS = 1800
@@ -27,7 +27,7 @@ def run(
     env: dict[str, str] | None = None,
 ) -> str:
     """Runs a program and returns its output. The folders in `first` go before PATH."""
-    shown = masked(shlex.join([Path(argv[0]).name, *map(str, argv[1:])]))
+    shown = for_log(shlex.join([Path(argv[0]).name, *map(str, argv[1:])]))
     ours = {"PATH": search_path(first), WRITES: _folder_being_written.get()}
     try:
         done = subprocess.run(

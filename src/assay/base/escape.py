@@ -1,6 +1,8 @@
-"""Text from servers, models and users stays text, wherever it is shown."""
+"""Text from servers, models and users stays text, and shows no secret, wherever it is shown."""
 
 import re
+
+from assay.base.secrets import masked
 
 # Control characters, and the marks that reorder text.
 CONTROLS = re.compile(
@@ -9,13 +11,13 @@ CONTROLS = re.compile(
 
 
 def plain(text: str, keep: str = "") -> str:
-    """Escapes control characters for a terminal or XML, apart from those in `keep`."""
+    """Masks secrets, and escapes control characters apart from those in `keep`."""
 
     def escape(match: re.Match[str]) -> str:
         character = match[0]
         return character if character in keep else ascii(character)[1:-1]
 
-    return CONTROLS.sub(escape, text)
+    return CONTROLS.sub(escape, masked(text))
 
 
 def markdown(text: str) -> str:

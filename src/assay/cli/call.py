@@ -1,6 +1,5 @@
 """`assay call`."""
 
-import json
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from assay.cli.catalog import WithCommandLine
+from assay.cli.output import echo_json
 
 if TYPE_CHECKING:
     from assay.replies.reply import Reply
@@ -73,7 +73,7 @@ def call(ctx: click.Context, words: tuple[str, ...], as_json: bool) -> None:
     profile.cuts = [cut for cut in profile.cuts if cut.kind != "unused"]
     if as_json:
         said = {"arguments": answered.call.args, "reply": answered.reply.result}
-        click.echo(json.dumps(said | profile.json(), indent=1))
+        echo_json(said | profile.json())
     else:
         click.echo(f"{_counted_copy(answered.reply)}\n")
         click.echo(terminal(call_report(profile), shutil.get_terminal_size().columns))
@@ -100,7 +100,9 @@ def _counted_copy(reply: "Reply") -> str:
 
 def _start_of(text: str) -> str:
     from assay.base.escape import plain
+    from assay.base.secrets import masked
 
+    text = masked(text)
     start = "\n".join(text[:MAX_CHARACTERS].split("\n")[:MAX_LINES])
     if more := len(text) - len(start):
         start += f"\n... ({more:,} more characters: --json has them all)"

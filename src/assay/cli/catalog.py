@@ -1,11 +1,12 @@
 """`assay catalog`."""
 
-import json
 import shlex
 from dataclasses import asdict
 from pathlib import Path
 
 import click
+
+from assay.cli.output import echo_json
 
 MOST_DESCRIPTIONS = 5
 
@@ -72,6 +73,6 @@ def catalog(ctx: click.Context, servers: tuple[str, ...], as_json: bool) -> None
             row["arguments"] = arguments[row["name"]]
         if not compares:
             data["descriptions"] = list(map(asdict, descriptions))
-        click.echo(json.dumps(data, indent=1))
+        echo_json(data)
     else:
         click.echo(terminal(catalog_report(found, arguments, descriptions, "+" * compares)))

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from assay.cli.output import echo_json
+
 SHARE = click.FloatRange(0, 1, max_open=True)
 
 
@@ -45,7 +47,7 @@ def compare(
     options = Options(metric, baseline, require_plan, min_pairs, margin, tolerance, suite)
     summary = summarise([], compare_file(file, options))
     if as_json:
-        click.echo(summary.model_dump_json(indent=1, ensure_ascii=True))
+        echo_json(summary.model_dump(mode="json"))
     else:
         totals = (line for report in summary.reports() for line in report.lines())
         click.echo(terminal(Report("", [Lines(list(totals) if suite else summary.lines())])))

@@ -1,6 +1,5 @@
 """`assay diff`."""
 
-import json
 import signal
 import sys
 import traceback
@@ -11,6 +10,7 @@ import click
 from assay.base.errors import AssayError, explain
 from assay.base.escape import plain
 from assay.cli.catalog import WithCommandLine
+from assay.cli.output import echo_json
 from assay.cli.percent import percent
 from assay.judge import MAX_REGRESSION
 
@@ -84,9 +84,12 @@ def diff(
         said = explain(error) if isinstance(error, AssayError | OSError) else traceback.format_exc()
         click.echo(f"Error: {plain(said, keep=chr(10))}", err=True)
         if as_json:
-            click.echo(json.dumps({"verdict": "broken_run", "error": said}, indent=1))
+            echo_json({"verdict": "broken_run", "error": said})
         ctx.exit(BROKEN_RUN)
-    click.echo(json.dumps(result.json(), indent=1) if as_json else terminal(report_of(result)))
+    if as_json:
+        echo_json(result.json())
+    else:
+        click.echo(terminal(report_of(result)))
     ctx.exit(result.exit)
 
 

@@ -1,10 +1,11 @@
 """`assay profile`."""
 
-import json
 import shutil
 from pathlib import Path
 
 import click
+
+from assay.cli.output import echo_json
 
 
 @click.command()
@@ -38,7 +39,7 @@ def profile(files: tuple[Path, ...], server: str | None, as_json: bool, html: Pa
 
     found = profile_of(read_all(files), server)
     if as_json:
-        click.echo(json.dumps(found.json(), indent=1))
+        echo_json(found.json())
     else:
         click.echo(terminal(profile_report(found), shutil.get_terminal_size().columns))
     if html:

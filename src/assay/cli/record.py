@@ -38,7 +38,7 @@ def record(
 
     Example: assay record -- python3 example_server.py
     """
-    from assay.measure.record.masking import secrets_in
+    from assay.base.secrets.declared import argument_settings, environment_secrets
     from assay.measure.record.stdio import stand_in
 
     if url and not command:
@@ -48,7 +48,7 @@ def record(
     elif headers:
         raise click.UsageError("--header needs --url. Put the server's own flags after `--`.")
     else:
-        stand_in(list(command), Path(folder), secrets_in(list(command), []))
+        stand_in(list(command), Path(folder), environment_secrets(argument_settings(list(command))))
 
 
 def _bridge(url: str, headers: tuple[str, ...], folder: Path) -> None:
@@ -56,9 +56,9 @@ def _bridge(url: str, headers: tuple[str, ...], folder: Path) -> None:
     import anyio
     import httpx2
 
-    from assay.base.secrets import expand
+    from assay.base.secrets.declared import environment_secrets
+    from assay.base.variables import expand
     from assay.measure.record.http import Bridge
-    from assay.measure.record.masking import secrets_in
     from assay.measure.record.writer import Writer
 
     try:
@@ -77,5 +77,5 @@ def _bridge(url: str, headers: tuple[str, ...], folder: Path) -> None:
             raise click.UsageError(f"The header {name} may hold only printable ASCII.")
         settings.append((name, found["value"].strip()))
         sent[name] = value
-    with closing(Writer(folder, secrets_in([], settings))) as writer:
+    with closing(Writer(folder, environment_secrets(settings))) as writer:
         anyio.run(Bridge(address, sent, writer).run)

@@ -2,6 +2,7 @@
 
 from assay.base.files import digest_json
 from assay.base.schema import Schema
+from assay.base.secrets import masked_start
 from assay.cost.messages import reply_tokens
 from assay.measure.receipts.conversation import Exchange
 from assay.measure.receipts.format import Receipt
@@ -59,15 +60,16 @@ def copies_of(reply: Reply | None) -> list[str]:
 def _brief(exchange: Exchange) -> TimedCall:
     reply = exchange.reply
     frame = exchange.frame
-    args = compact(exchange.call.args)
+    args = masked_start(compact(exchange.call.args), MAX_CHARACTERS + 1)
     if len(args) > MAX_CHARACTERS:
         args = args[:MAX_CHARACTERS] + "..."
     copies = copies_of(reply)
+    shown = masked_start(copies[0], MAX_CHARACTERS + 1)
     return TimedCall(
         tool=exchange.call.tool[:MAX_CHARACTERS],
         args=args,
-        reply=copies[0][:MAX_CHARACTERS],
-        whole=len(copies) == 1 and len(copies[0]) <= MAX_CHARACTERS,
+        reply=shown[:MAX_CHARACTERS],
+        whole=copies == [shown[:MAX_CHARACTERS]],
         digest=digest_json(copies)[:16],
         answered=reply is not None,
         error=reply is None or reply.error,

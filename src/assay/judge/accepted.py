@@ -12,6 +12,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from assay.base.files import write
 from assay.base.schema import Schema
+from assay.base.secrets import masked_apart
 from assay.judge.findings import Finding
 from assay.spec.document import Document, plain_value
 
@@ -56,7 +57,7 @@ class Accepted(Schema):
 
     def entries(self) -> set[Entry]:
         return {
-            Entry(kind, tool, what)
+            Entry(kind, tool, masked_apart(what))
             for kind in get_args(Kind)
             for tool, listed in getattr(self, kind).items()
             for what in listed
@@ -73,7 +74,7 @@ class Accepted(Schema):
 def entry_of(finding: Finding) -> Entry | None:
     """Returns None for a finding that cannot be accepted."""
     kind = KINDS.get(finding.rule)
-    return Entry(kind, finding.tool, finding.path) if kind else None
+    return Entry(kind, finding.tool, masked_apart(finding.path)) if kind else None
 
 
 def read(path: Path) -> Accepted:

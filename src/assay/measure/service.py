@@ -9,7 +9,7 @@ from pathlib import Path
 
 import anyio
 
-from assay.base.command_log import TAIL_CHARACTERS, logged, masked
+from assay.base.command_log import TAIL_CHARACTERS, for_log
 from assay.base.commands import run
 from assay.base.errors import AssayError, warn
 from assay.base.files import write
@@ -52,8 +52,7 @@ def running(service: Service | None, project: Path, log: Path) -> Iterator[None]
 
 def _masked_text(log: Path) -> str:
     """A service gets the whole environment, as a build does, so its log is masked like one."""
-    with logged(log, ()):
-        return masked(log.read_text(errors="replace"))
+    return for_log(log.read_text(errors="replace"))
 
 
 async def _start(supervisor: Supervisor, service: Service, project: Path, log: Path) -> str | None:

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from assay.base.secrets import masked_start
 from assay.replies.reply import compact
 
 
 def show(value: Any, limit: int = 80) -> str:
-    text = compact(value)[: limit + 1]
+    text = masked_start(compact(value), limit + 1)
     return text if len(text) <= limit else text[:limit] + "..."
 
 

@@ -7,6 +7,7 @@ from itertools import count
 
 from assay.base.escape import plain
 from assay.base.schema import Json
+from assay.base.secrets import masked
 from assay.cost.fields import Node
 
 MAX_DEPTH = 24
@@ -116,4 +117,5 @@ def _packed(part: Part, kept: set[int]) -> list[object]:
 
 
 def _label(text: str) -> str:
+    text = masked(text)
     return plain(text if len(text) <= MAX_CHARACTERS else f"{text[:MAX_CHARACTERS]}...")

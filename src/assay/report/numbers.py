@@ -2,6 +2,7 @@
 
 import math
 
+from assay.base.secrets import masked
 from assay.base.words import change
 from assay.spec.metrics import LABELS, TASK_COST
 
@@ -46,4 +47,5 @@ def more_failures(share: float) -> str:
 
 
 def shorten(line: str, most: int) -> str:
+    line = masked(line)
     return line if len(line) <= most else f"{line[: most - 3]}..."

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, groupby
@@ -11,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from assay.base.escape import plain
+from assay.base.secrets import masked_json
 from assay.base.words import Quoted, plural
 from assay.report import parts as p
 from assay.report.numbers import number
@@ -171,4 +173,5 @@ _JINJA = Environment(
     finalize=lambda value: _escaped(value) if isinstance(value, str) else value,
 )
 _JINJA.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_JINJA.policies["json.dumps_function"] = lambda data, **how: json.dumps(masked_json(data), **how)
 _JINJA.globals |= {"number": number, "plural": plural}

@@ -14,7 +14,8 @@ from pydantic import (
 
 from assay.base.errors import suggest
 from assay.base.schema import Json, Schema, matching
-from assay.base.secrets import REFERENCE, SECRET_NAME, Setting, argument_settings, passwords_in
+from assay.base.secrets import REFERENCE, Setting, argument_settings
+from assay.base.secrets.looks import credentials_in, may_hold_secret
 from assay.spec.fields import Name, Size, Url
 from assay.spec.metrics import Cli
 
@@ -116,14 +117,15 @@ class Server(Schema):
         names = set()
         for name, text in self.settings():
             names.update(REFERENCE.findall(text))
-            suspect = SECRET_NAME.search(name) or passwords_in(text)
+            suspect = may_hold_secret(name, text) or any(credentials_in(text, "setting"))
             if suspect and not REFERENCE.fullmatch(text):
                 names.add(name)
         return names
 
     @model_validator(mode="after")
     def _uses_what_is_not_secret(self) -> Self:
-        used = self.possible_secrets() | {*self.env, *self.headers}
+        flags = argument_settings(self.args, lambda flag: may_hold_secret(flag, ""))
+        used = self.possible_secrets() | {name for name, _ in (*self.settings(), *flags)}
         unused = sorted(set(self.not_secret) - used)
         if unused:
             # The entry is not quoted, since it may be a value in place of a name.

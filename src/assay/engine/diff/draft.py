@@ -3,6 +3,7 @@
 from typing import Any
 
 from assay.base.schema import Json
+from assay.base.secrets import masked_json
 from assay.spec.calls import read_only_tools
 from assay.spec.editing import flow
 from assay.spec.plans.templates import literal
@@ -26,7 +27,10 @@ def draft(tools: list[Json]) -> str:
     ready, rest = [], []
     for name, tool in {str(tool.get("name")): tool for tool in tools}.items():
         required = _required(tool)
-        examples = {key: _examples(schema) for key, schema in required.items()}
+        examples = {  # a default may be the server's own key, and this file is committed
+            key: [each for each in _examples(schema) if masked_json(each, key) == each]
+            for key, schema in required.items()
+        }
         args = {key: (found or [_blank(required[key])])[0] for key, found in examples.items()}
         step = flow(literal({"call": name, "args": args} if args else {"call": name}))
         if name in read_only and all(examples.values()):

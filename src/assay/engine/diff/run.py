@@ -11,6 +11,7 @@ from assay.base.errors import AssayError, some_of, suggest, warn
 from assay.base.escape import plain
 from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
+from assay.base.secrets.references import References
 from assay.engine.diff.draft import draft
 from assay.engine.diff.live import rebind
 from assay.engine.diff.replay import Replay, replay
@@ -24,7 +25,7 @@ from assay.measure.trials.listing import Catalog, list_catalog
 from assay.prepare.runtimes import published
 from assay.prepare.runtimes.runtime import Runtime, freeze
 from assay.prepare.runtimes.table import BESIDE_SOURCES, walk
-from assay.prepare.sides.command_line import RUNS_SOURCES, in_build, without_secrets
+from assay.prepare.sides.command_line import RUNS_SOURCES, in_build
 from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
 from assay.prepare.sides.start import Start, project_at, starts_of
 from assay.report.diff.content import report_of
@@ -247,9 +248,10 @@ def _with_command(settings: DiffSettings, words: list[str], head: Side) -> DiffS
         return settings
     if len(words) == 1 and not os.path.exists(words[0]):  # a whole command line, in quotes
         words = DiffSettings.model_validate({"command": words[0]}).command or words
-    words, secrets = without_secrets(words)
-    os.environ.update(secrets)
-    for variable in secrets:
+    references = References()
+    words = references.command(words)
+    os.environ.update(references.values)
+    for variable in references.values:
         warn(f"The command holds a secret, which is not kept. Next time, export it as {variable}.")
     if words[0].startswith("-"):
         return settings.model_copy(update={"args": words})

@@ -9,8 +9,9 @@ from typing import Any
 
 from assay.base.errors import some_of
 from assay.base.files import digest_json
+from assay.base.secrets import MASKED, PAST_THE_CUT
 from assay.engine.diff.live import bind, open_values
-from assay.engine.importing.masks import MASKED, Masks
+from assay.engine.importing.masks import Masks
 from assay.replies.paths import Steps, leaves, spell
 from assay.replies.reply import compact
 from assay.replies.trace.locate import PROSE, Place, mentions
@@ -26,7 +27,7 @@ MAX_CALLS = 200
 MAX_ARGUMENTS = 100_000  # characters, of all a case's calls
 MAX_DEPTH = 32
 LOOK_BACK = 50  # the calls of earlier questions in which an id is looked for
-PAST_THE_CUT = 10_000  # characters that are masked with the rest, since half a secret is not found
+
 WAS = re.compile(r', was=(?:"(?:[^"\\]|\\.)*"|-?\d+)')
 
 

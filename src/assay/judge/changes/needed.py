@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
+from assay.base.secrets import MASKED, is_credential
 from assay.cost.projection.profile import profile_of
 from assay.judge.changes.playback import Playback, given, good_replies
 from assay.judge.changes.record import Dropped, is_allowed
@@ -169,7 +170,7 @@ class _Walk:
                     continue
                 # A value that the candidate did not pass may just be another random id.
                 if argument in made or self._is_dropped(source):
-                    spelt = _respelt(text, call.args)
+                    spelt = _respelt(text, call.args, source.path, name)
                     yield _needed(source, spelt, f"{call.tool} takes {spelt} as {name}")
                     break
 
@@ -192,7 +193,7 @@ class _Walk:
             places = [place for place in first.whole(text) if "[]" not in place.path]
             lost = [place for place in places if place not in got.whole(text)]
             if lost and (name, text) not in made:
-                spelt = _respelt(text, call.args)
+                spelt = _respelt(text, call.args, lost[0].path, name)
                 yield _needed(lost[0], spelt, f"{call.tool} takes {spelt} as {name}")
 
     def _came_from_candidate(self, text: str) -> bool:
@@ -204,7 +205,7 @@ class _Walk:
         later.add_answer(said)
         for text, sources in self._taken(later).items():
             if source := self._lost(text, sources, as_id=occurs(f"#{text}", said)):
-                spelt = _respelt(text, said)
+                spelt = _respelt(text, said, source.path)
                 yield _needed(source, spelt, f"the recorded answer says {spelt}")
 
     def _taken(self, later: Later) -> dict[str, list[Source]]:
@@ -264,8 +265,10 @@ def _arguments(call: Call) -> Iterator[tuple[str, str]]:
             yield spell(steps).removesuffix("[]"), text
 
 
-def _respelt(text: str, origin: Any) -> str:
-    """Shows a value in the letter case in which it was used."""
+def _respelt(text: str, origin: Any, *names: str) -> str:
+    """Shows a value in the letter case in which it was used, unless a name says it is a secret."""
+    if any(is_credential(name, text) for name in names):
+        return MASKED
     for _, value in leaves(origin):
         if found := re.search(re.escape(text), str(value), re.IGNORECASE):
             return show(found[0]).strip('"')

@@ -210,7 +210,7 @@ def _once(by_copy: dict[Copy, list[Difference]]) -> Iterator[tuple[Copy, Differe
     def has_twin(difference: Difference, others: list[Difference]) -> bool:
         return any(
             difference.path == other.path
-            or (difference.count, difference.before) == (other.count, other.before)
+            or (difference.count, difference.original) == (other.count, other.original)
             for other in others
         )
 

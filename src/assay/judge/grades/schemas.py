@@ -15,6 +15,7 @@ from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
 from assay.base.schema import Json
+from assay.base.secrets import masked_start
 from assay.measure.receipts.conversation import Conversation, Listing
 from assay.replies.reply import Call
 
@@ -94,7 +95,7 @@ def _violation(schema: Any, value: Any) -> str | None:
         error = best_match(_validator(json.dumps(schema)).iter_errors(value))
     except Exception as failure:  # a malformed schema can fail in any way
         return f"the schema cannot be used: {str(failure)[:100]}"
-    return f"{error.json_path}: {error.message[:150]}" if error else None
+    return f"{error.json_path}: {masked_start(error.message, 150)}" if error else None
 
 
 @lru_cache(maxsize=256)  # the cases of a study call the same tools

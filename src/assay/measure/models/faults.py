@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from assay.base.secrets import masked_start
 from assay.measure.receipts.format import Status
 
 MAX_CHARACTERS = 500
@@ -56,7 +57,7 @@ def fault_of(code: int, body: str, wait: float | None = None) -> Fault:
     """`code` is the HTTP status, which is 200 for an error within a stream."""
     if wait is None and (found := WAIT.search(body)):
         wait = float(found[1]) / (1000 if found[2] == "ms" else 1)
-    words = _message_in(body)[:MAX_CHARACTERS]
+    words = masked_start(_message_in(body), MAX_CHARACTERS)
     return Fault(_status(code, body), words if code == 200 else f"HTTP {code}: {words}", wait)
 
 

@@ -7,7 +7,9 @@ from contextlib import asynccontextmanager, suppress
 import httpx2
 from pydantic_core import from_json
 
-from assay.base.secrets import Secrets, expand
+from assay.base.secrets import Secrets
+from assay.base.secrets.declared import secrets_in
+from assay.base.variables import expand, value_of
 from assay.measure.models.apis.api import Api
 from assay.measure.models.budget import OverBudget, TrialBudget
 from assay.measure.models.faults import Fault, error_in, fault_of
@@ -41,11 +43,13 @@ class Upstream(Responder):
         self._outcome = session.outcome
         self._secrets = session.secrets
         self._endpoint = httpx2.URL(agent.endpoint or api.endpoint)
-        self._headers = _own_headers(api, agent, session.secrets.read(agent.key_variable))
+        key = value_of(agent.key_variable)
+        self._headers = _own_headers(api, agent, key)
         # The client must not learn these. Masking more would change the model's calls.
         self._keys = Secrets()
-        self._keys.read(agent.key_variable)
         for secrets in (self._keys, session.secrets):
+            # With no name, a short word is no secret: it is the placeholder of a local model.
+            secrets.add(agent.key_variable, *secrets_in("", key, is_declared=True))
             secrets.learn([*agent.headers.items(), ("endpoint", agent.endpoint or "")], ())
         self._has_begun = False  # whether the response under way has got past its opening
 

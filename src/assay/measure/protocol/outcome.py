@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import anyio
 
-from assay.base.secrets import Secrets
+from assay.base.secrets import Secrets, masked_start
 from assay.measure.receipts.format import Status
 from assay.spec.plans.interpreter import TooManyPages
 from assay.spec.plans.templates import TemplateError
@@ -64,7 +64,7 @@ class Outcome:
     def fail(self, status: Status, detail: str) -> None:
         if not self.failed:
             self.status = status
-            self.detail = self._secrets.mask_text(detail)[:MAX_DETAIL_CHARACTERS]
+            self.detail = masked_start(self._secrets.mask_text(detail), MAX_DETAIL_CHARACTERS)
         self.task.cancel()
 
     async def stop(self, status: Status, detail: str) -> NoReturn:

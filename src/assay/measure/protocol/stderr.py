@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from assay.base.secrets import Secrets
+from assay.base.secrets import Secrets, masked
 from assay.measure.protocol.outcome import Outcome
 from assay.measure.receipts.format import Status, Stderr
 from assay.measure.supervisor.pipes import Pipe
@@ -28,7 +28,7 @@ class StderrTail:
 
     @property
     def text(self) -> str:
-        return self._tail.decode(errors="replace")
+        return masked(self._tail.decode(errors="replace"))
 
     @property
     def last_line(self) -> str:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from assay.base.schema import Json
-from assay.base.secrets import Secrets, argument_settings, expand
+from assay.base.secrets import Secrets, argument_settings
+from assay.base.variables import expand
 from assay.measure.protocol.transport import Endpoint
 from assay.measure.supervisor.environment import environment
 from assay.measure.supervisor.scratch import work_folder
@@ -32,6 +33,8 @@ def secrets_of(servers: Iterable[Server]) -> Secrets:
     """Reads the servers' secrets. A variable that is not set stops the run here."""
     secrets = Secrets()
     for server in servers:
+        for _, text in server.settings():
+            expand(text)
         secrets.learn(server.settings(), server.not_secret)
     return secrets
 

@@ -3,13 +3,14 @@
 import os
 import re
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from assay.base.errors import AssayError
 from assay.base.files import digest_file, draft, write_json
 from assay.base.paths import CACHE
 from assay.base.schema import Json
-from assay.base.secrets import SECRET_NAME
+from assay.base.secrets.declared import secrets_in
+from assay.base.secrets.looks import may_hold_secret
 from assay.prepare.corpus.cache import cached, obtain
 from assay.spec.fields import NAME, NAME_ADVICE, as_name
 from assay.spec.load import CORPUS, load_corpus
@@ -44,6 +45,7 @@ def _origin_entry(origin: str) -> Json:
     url = urlsplit(origin)
     if url.scheme not in ("http", "https"):
         return {"path": origin if os.path.isabs(origin) else os.path.normpath(origin)}
-    if url.username or any(SECRET_NAME.search(key) for key in parse_qs(url.query)):
+    is_named = any(may_hold_secret(*pair) for pair in parse_qsl(url.query))
+    if url.username or is_named or any(secrets_in("url", origin)):
         raise AssayError("That URL holds a secret. Download the file, and pin its path.")
     return {"url": origin}

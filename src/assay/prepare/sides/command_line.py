@@ -6,7 +6,6 @@ from itertools import dropwhile
 from pathlib import Path
 
 from assay.base.errors import AssayError
-from assay.base.secrets import REFERENCE, argument_settings, passwords_in
 from assay.prepare.runtimes.ownership import CODE_SUFFIXES
 from assay.prepare.runtimes.runtime import local
 from assay.prepare.sides.revisions import Published, Revision
@@ -86,21 +85,3 @@ def for_package(
 def _named(words: list[str]) -> list[str]:
     """Returns what follows a launcher and its flags."""
     return list(dropwhile(lambda word: word.startswith("-"), words[1:]))
-
-
-def without_secrets(words: list[str]) -> tuple[list[str], dict[str, str]]:
-    """Returns the words with a reference in place of each secret, and the secrets by variable."""
-    secrets: dict[str, str] = {}
-    safe = []
-    for word, (flag, text) in zip(words, argument_settings(words), strict=True):
-        values = [found["password"] for found in passwords_in(text)] if flag == "args" else [text]
-        for value in values:
-            if value and not REFERENCE.search(value):
-                name = "PASSWORD" if flag == "args" else re.sub(r"\W", "_", flag.strip("-")).upper()
-                name = f"MCP_{name}"
-                if secrets.get(name, value) != value:
-                    name += f"_{len(secrets) + 1}"
-                secrets[name] = value
-                word = f"${{{name}}}".join(word.rsplit(value, 1))
-        safe.append(word)
-    return safe, secrets

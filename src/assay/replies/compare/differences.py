@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from operator import eq
 
+from assay.base.secrets import MASKED, masked_under
 from assay.replies.compare.layouts import VALUE
 from assay.replies.paths import Steps, spell
 
@@ -23,6 +24,8 @@ class Difference:
     after: str | None
     values: tuple[str, ...] = ()
     """All the values that are no longer there, whole and canonical."""
+    original: str = field(default="", compare=False)
+    """`before` as the reply had it. The sample is cut and masked, so two may look alike."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,8 @@ class Losses:
             shown = losses[0]
             if spelt == _spelt(TEXT):  # the first line is often only a heading
                 shown = max(losses, key=lambda loss: len(loss.values))
-            found = Difference(spelt, count, max(count, totals[spelt]), *_sample(shown), values)
+            of = max(count, totals[spelt])
+            found = Difference(spelt, count, of, *_sample(spelt, shown), values, shown.before)
             (result.dropped if is_dropped else result.changed).append(found)
         return result
 
@@ -91,15 +95,18 @@ def _spelt(path: Steps) -> str:
     return spell(tuple(step for step in path if step != VALUE) or TEXT)
 
 
-def _sample(loss: Loss) -> tuple[str, str | None]:
-    """Shortens the two values, from a little before the place where they part."""
+def _sample(path: str, loss: Loss) -> tuple[str, str | None]:
+    """Masks the two values, and shortens them from a little before the place where they part."""
+    before, after = (masked_under(path, text or "") for text in (loss.before, loss.after))
+    is_hidden = before == after and MASKED in before and loss.before != loss.after
     start = 0
-    if loss.after and max(len(loss.before), len(loss.after)) > SAMPLE:
-        shared = takewhile(bool, map(eq, loss.before, loss.after))
-        start = max(0, sum(shared) - SAMPLE // 2)
+    if after and max(len(before), len(after)) > SAMPLE:
+        shared = before.find(MASKED) if is_hidden else sum(takewhile(bool, map(eq, before, after)))
+        start = max(0, shared - SAMPLE // 2)
 
     def short(text: str) -> str:
         lead, tail = "…" if start else "", "…" if len(text) > start + SAMPLE else ""
         return lead + text[start : start + SAMPLE] + tail
 
-    return short(loss.before), None if loss.after is None else short(loss.after)
+    note = " (what is masked differs)" if is_hidden else ""
+    return short(before), None if loss.after is None else short(after) + note

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from assay.base.secrets import masked
 from assay.cost.timeline import copies_of
 from assay.judge.grades.format import GradedTrial
 from assay.measure.receipts import store
@@ -79,11 +80,12 @@ class Previews:
 def preview(copies: Sequence[str], other: Sequence[str] | None) -> Preview:
     """`other` is the reply to the same call in the other arm, if it made that call."""
     if other is None or copies == other:
-        text = copies[0]
+        text = masked(copies[0])
         shown = text if len(text) <= WHOLE else text[:AFTER]
         return Preview(shown, more=len(text) - len(shown), equal=other is not None)
     structured = copies[0] == other[0] and len(copies) > 1
     text, against = (copies[1], "".join(other[1:])) if structured else (copies[0], other[0])
+    text, against = masked(text), masked(against)
     shared = len(os.path.commonprefix([text, against]))  # noqa: RUF071 (these are no paths)
     start, end = (0, WHOLE) if len(text) <= WHOLE else (max(0, shared - BEFORE), shared + AFTER)
     differs_at = shared - start if shared and text != against else None

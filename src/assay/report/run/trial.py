@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from assay.base.secrets import masked
 from assay.judge.grades.format import GradedTrial
 from assay.measure.receipts.conversation import Conversation
 from assay.replies.reply import compact
@@ -20,6 +21,7 @@ def trial_report(
     warnings: Sequence[str] = (),
 ) -> p.Report:
     def cut(text: str) -> str:
+        text = masked(text)
         more = len(text) - MAX_CHARACTERS
         if more > 0 and not whole:
             return f"{text[:MAX_CHARACTERS]}... ({more:,} more characters: use --whole)"
@@ -49,7 +51,7 @@ def trial_report(
         call = f"{index}. {exchange.call.tool} {cut(compact(exchange.call.args))}"
         parts.append(p.Section(call, said))
     if receipt.status != "completed" and receipt.stderr.tail:
-        parts.append(p.Verbatim(receipt.stderr.tail[-MAX_CHARACTERS:].rstrip(), "stderr: "))
+        parts.append(p.Verbatim(masked(receipt.stderr.tail)[-MAX_CHARACTERS:].rstrip(), "stderr: "))
     parts += _grades(graded) if graded else [p.Paragraph(UNGRADED)]
     return p.Report("", [*parts, p.Lines([f"Note: {warning}." for warning in warnings])])
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from assay.base.secrets import REFERENCE
+from assay.base.secrets.references import as_variable
 from assay.spec.client_settings.files import Entry, Owner
-from assay.spec.client_settings.references import as_variable
 
 VARIABLE = re.compile(r"\$\{(?P<braced>[^{}]+)\}|\$(?P<bare>[A-Za-z_]\w*)")
 FROM_ENVIRONMENT = re.compile(r"(?:env:)?(?P<name>\w+)(?::-(?P<default>.*))?")

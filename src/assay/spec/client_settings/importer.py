@@ -9,10 +9,11 @@ from dotenv import dotenv_values
 
 from assay.base.errors import AssayError
 from assay.base.schema import Json
-from assay.base.secrets import REFERENCE, expand
+from assay.base.secrets import REFERENCE
+from assay.base.secrets.references import References
+from assay.base.variables import expand
 from assay.spec.client_settings.expansion import Expansion
 from assay.spec.client_settings.files import Entry, read_entries
-from assay.spec.client_settings.references import References
 from assay.spec.fields import as_name
 from assay.spec.plans.templates import literal, strings
 

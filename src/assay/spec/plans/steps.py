@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field
 
 from assay.base.schema import Json, Schema, matching
-from assay.replies.reply import compact
+from assay.replies.difference import show
 from assay.spec.plans.templates import TemplateError, is_template, needs_only, render
 
 Identifier = Annotated[str, matching(r"[A-Za-z_]\w*", "use letters, digits and _ only")]
@@ -81,5 +81,5 @@ def known_tools(steps: list[Step]) -> list[str]:
 
 def _gives_no(wanted: str, template: str, found: Any) -> TemplateError:
     return TemplateError(
-        f"cannot fill {template.strip()!r}: it gives {compact(found)[:80]}, which is no {wanted}."
+        f"cannot fill {template.strip()!r}: it gives {show(found)}, which is no {wanted}."
     )

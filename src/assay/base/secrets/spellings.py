@@ -6,13 +6,19 @@ from base64 import b64encode
 from dataclasses import dataclass
 from functools import cached_property
 
+from assay.base.secrets.looks import LONG, is_mixed
+
 URL_SAFE = {"+": "-", "/": "_"}  # how base64url differs
+# What comes before a word: no letter or digit, unless it ends an escape such as `\n` or `%20`.
+BEFORE_WORD = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-f]{4}))"
 
 
 @dataclass(frozen=True)
 class Spelling:
     text: str
     is_base64: bool = False
+    is_word: bool = False
+    """Whether it is so common a run of characters that it only counts as a whole word."""
 
     @cached_property
     def anchor(self) -> bytes:
@@ -21,7 +27,10 @@ class Spelling:
 
     @cached_property
     def pattern(self) -> re.Pattern[bytes]:
-        return re.compile("".join(map(self._ways, self.text)).encode(errors="surrogateescape"))
+        pattern = "".join(map(self._ways, self.text))
+        if self.is_word:  # which is not the end of an escape
+            pattern = rf"{BEFORE_WORD}(?!(?<=[^\\]\\)[bfnrt]\b){pattern}(?![A-Za-z0-9])"
+        return re.compile(pattern.encode(errors="surrogateescape"))
 
     def _ways(self, character: str) -> str:
         if character.isascii() and character.isalnum():
@@ -36,6 +45,8 @@ class Spelling:
 
 def spellings(value: str) -> list[Spelling]:
     """Returns the value itself, and its base64 at each of the three places where it can start."""
+    if len(value) < (6 if is_mixed(value) else LONG):
+        return [Spelling(value, is_word=True)]
     data = value.encode(errors="surrogateescape")
     found = [Spelling(value)]
     for offset in range(3):
