@@ -15,21 +15,21 @@ include: "rules/trials.smk"
 include: "rules/grades.smk"
 include: "rules/verdicts.smk"
 include: "rules/report.smk"
-include: "rules/lone.smk"
+include: "rules/parts.smk"
 
 
 rule all:
     default_target: True
     input:
         REPORTS,
-        # Snakemake rebuilds a deleted file only if a target names it.
-        every_derived_file(),
 
 
 rule prepare:
     """Fetch and install everything. After this, scripted drivers need no network."""
     input:
-        prepared_files(),
+        artifacts_of(RUN.cohorts.values()),
+        runtimes_of(RUN.cohorts.values()),
+        clients_of(RUN.cohorts.values()),
 
 
 if workflow.is_main_process:
@@ -40,7 +40,7 @@ if workflow.is_main_process:
 
 
 onstart:
-    HOOKS.on_start(cohorts_due(), on_cluster=workflow.non_local_exec)
+    HOOKS.on_start(cohorts_due(), workflow.non_local_exec, workflow.dag_settings.forceall)
 
 
 onsuccess:

@@ -1,31 +1,33 @@
-"""The workspace, the paths of all targets, and the functions that lead from one to the next."""
+"""The workspace, the paths of all targets, and the functions that lead from one to the next.
+
+A rule's `scope` is the path of a study, or of a case or cohort whose file is asked for alone.
+"""
 
 from pathlib import Path
 
 from assay.base import paths
 from assay.base.errors import suggest
 from assay.base.files import digest_json
-from assay.engine import stages
-from assay.engine.workflow import cluster, copies, packing, rerun_keys
+from assay.engine.workflow import cluster, keys, packing, parts, seals
 from assay.engine.workflow.hooks import Hooks, plan_run
-from assay.engine.workflow.job import Carried, in_own_thread, in_process_job
+from assay.engine.workflow.job import Carried, in_process_job
 from assay.engine.workflow.run import REPORT_KEY
 
 NODES = workflow.resource_settings.nodes or 1
 RUN = plan_run(Path.cwd(), config, NODES, on_node=not workflow.is_main_process)
 HOOKS = Hooks(RUN)
+INSPECTION = seals.Inspection()
 
 ARTIFACT = "results/artifacts/{artifact}.json"
 RUNTIME = "results/runtimes/{server}.json"
 CLIENT = "results/clients/{cli}.json"
-FACTS = "results/studies/{study}/facts.json"
-BLOCK = "results/studies/{study}/blocks/{number}.done"
-BATCH = "results/studies/{study}/batches/{number}.json"
-GRADES = "results/studies/{study}/grades.json"
-VERDICTS = "results/studies/{study}/verdicts.json"
-COPIES = copies.RECORD
+FACTS = "results/studies/{scope}/facts.json"
+BLOCK = "results/studies/{scope}/blocks/{number}.json"
+BATCH = "results/studies/{scope}/batches/{number}.json"
+GRADES = "results/studies/{scope}/grades.json"
+VERDICTS = "results/studies/{scope}/verdicts.json"
+PART = "results/{folder}/{path}.json"
 REPORTS = [str(report) for report in paths.REPORTS]
-PROVENANCE = ".snakemake/provenance"
 
 
 wildcard_constraints:
@@ -38,12 +40,32 @@ def named(things, name):
     return things[name]
 
 
-def cohorts_of_study(wildcards):
-    return named(RUN.studies, wildcards.study)
+def cohorts_of(wildcards):
+    return named(RUN.scopes, wildcards.scope)
 
 
-def study_key(wildcards):
-    return rerun_keys.of_cohorts(RUN.keys.grades, cohorts_of_study(wildcards))
+def judging_key(wildcards):
+    return keys.of_cohorts(RUN.keys.judging, cohorts_of(wildcards))
+
+
+def code_key(wildcards):
+    return keys.code()
+
+
+def when_stale(output, key, is_whole=lambda wildcards: True):
+    """An input that names no file, and makes its job run unless the job's seal stands.
+
+    `is_whole` tells whether what the job left outside its own files is still there.
+    """
+
+    def check(wildcards):
+        file = output.format(**wildcards)
+        if workflow.is_main_process:
+            if not (INSPECTION.stands(file, key(wildcards)) and is_whole(wildcards)):
+                workflow.dag.forcefiles.add(file)
+        return []
+
+    return check
 
 
 def carried(find):
@@ -66,21 +88,21 @@ def runtimes_of(cohorts):
     return expand(RUNTIME, server=sorted(names))
 
 
-def blocks_of(study):
-    return expand(BLOCK, study=study, number=named(RUN.blocks, study))
+def blocks_of(scope):
+    return expand(BLOCK, scope=scope, number=RUN.blocks(scope))
 
 
-def batches_of(study):
-    return expand(BATCH, study=study, number=named(RUN.batches, study))
+def batches_of(scope):
+    return expand(BATCH, scope=scope, number=RUN.batches(scope))
 
 
 def cohorts_due():
     """Return the paths of the cohorts that have a job which may run trials."""
     due = set()
     for job in workflow.dag.needrun_jobs():
-        if job.rule.name in ("run_block", "run_lone_block"):
+        if job.rule.name == "run_block":
             due.update(cohort.names.path for cohort, _ in job.params.block.value)
-        elif job.rule.name in ("finish_cohort", "finish_lone_cohort"):
+        elif job.rule.name == "finish_cohort":
             due.update(cohort.names.path for cohort in job.params.cohorts.value)
     return due
 
@@ -90,31 +112,3 @@ def on_exit():
     was_scheduled = workflow.scheduler is not None
     if was_scheduled and not HOOKS.started and len(workflow.dag) == 0:
         HOOKS.on_nothing_to_do(workflow.dag_settings.targets)
-
-
-def prepared_files():
-    cohorts = RUN.cohorts.values()
-    return [*artifacts_of(cohorts), *runtimes_of(cohorts), *clients_of(cohorts)]
-
-
-def every_derived_file():
-    return [
-        PROVENANCE,
-        REPORT_KEY,
-        *prepared_files(),
-        *expand([FACTS, GRADES, VERDICTS, COPIES], study=RUN.studies),
-        *(file for study in RUN.studies for file in blocks_of(study) + batches_of(study)),
-    ]
-
-
-rule note_provenance:
-    """Without .snakemake/, changed params go unseen. This file goes with it, and redoes all."""
-    output:
-        touch(PROVENANCE),
-    localrule: True
-    params:
-        generation=RUN.generation,
-    run:
-        from assay.engine.workflow import kept
-
-        kept.forget()

@@ -7,14 +7,17 @@ def pin_of(wildcards):
     return named(RUN.workspace.corpus.artifacts, wildcards.artifact)
 
 
-def artifact_lost(wildcards):
-    in_cache = cached(RUN.root, wildcards.artifact, pin_of(wildcards)).exists()
-    return rerun_keys.if_lost(ARTIFACT.format(**wildcards), in_cache)
+def artifact_key(wildcards):
+    return digest_json(pin_of(wildcards).declared())
+
+
+def is_cached(wildcards):
+    return cached(RUN.root, wildcards.artifact, pin_of(wildcards)).exists()
 
 
 rule fetch_artifact:
     input:
-        PROVENANCE,
+        when_stale(ARTIFACT, artifact_key, is_cached),
     output:
         ARTIFACT,
     log:
@@ -22,7 +25,6 @@ rule fetch_artifact:
     localrule: True
     params:
         pin=carried(pin_of),
-        key=lambda wildcards: rerun_keys.artifact(pin_of(wildcards)),
-        lost=artifact_lost,
+        key=artifact_key,
     script:
         "../scripts/fetch_artifact.py"

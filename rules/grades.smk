@@ -3,17 +3,18 @@
 
 rule grade_study:
     input:
-        batches=lambda wildcards: batches_of(wildcards.study),
+        when_stale(GRADES, judging_key),
+        batches=lambda wildcards: batches_of(wildcards.scope),
         facts=FACTS,
     output:
         GRADES,
     log:
-        "logs/grade_study/{study}.log",
+        "logs/grade_study/{scope}.log",
     localrule: True
     params:
-        key=study_key,
+        key=judging_key,
     run:
-        with in_process_job(log[0]):
+        with in_process_job(input, output, params, log) as seal:
             from assay.engine.workflow import studies
 
-            studies.grade(RUN, wildcards.study, input.facts, input.batches, output[0])
+            studies.grade(RUN, input.facts, input.batches, output[0], seal)

@@ -1,20 +1,20 @@
 """Reads a study's cases and their artifacts. Writes each case's facts."""
 
 
-rule find_study_facts:
+rule find_facts:
     input:
-        PROVENANCE,
-        artifacts=lambda wildcards: artifacts_of(cohorts_of_study(wildcards)),
+        when_stale(FACTS, judging_key),
+        artifacts=lambda wildcards: artifacts_of(cohorts_of(wildcards)),
     output:
         FACTS,
     log:
-        "logs/find_study_facts/{study}.log",
+        "logs/find_facts/{scope}.log",
     localrule: True
     threads: workflow.cores
     params:
-        key=study_key,
+        key=judging_key,
     run:
-        with in_process_job(log[0]):
+        with in_process_job(input, output, params, log) as seal:
             from assay.engine.workflow import studies
 
-            studies.find_facts(RUN, wildcards.study, output[0], threads)
+            studies.find_facts(RUN, wildcards.scope, output[0], seal, threads)

@@ -7,17 +7,17 @@ def server_of(wildcards):
     return named(RUN.workspace.config.servers, wildcards.server)
 
 
-def runtime_lost(wildcards):
-    return rerun_keys.if_lost(RUNTIME.format(**wildcards), RUN.keys.is_installed[wildcards.server])
+def runtime_key(wildcards):
+    return named(RUN.keys.runtime, wildcards.server)
 
 
-def client_lost(wildcards):
-    return rerun_keys.if_lost(CLIENT.format(**wildcards), is_installed(RUN.root, wildcards.cli))
+def client_key(wildcards):
+    return keys.client(RUN.root, wildcards.cli)
 
 
 rule freeze_runtime:
     input:
-        PROVENANCE,
+        when_stale(RUNTIME, runtime_key, lambda wildcards: RUN.keys.is_installed[wildcards.server]),
     output:
         RUNTIME,
     log:
@@ -25,22 +25,20 @@ rule freeze_runtime:
     localrule: True
     params:
         server=carried(server_of),
-        key=lambda wildcards: named(RUN.keys.runtime, wildcards.server),
-        lost=runtime_lost,
+        key=runtime_key,
     script:
         "../scripts/freeze_runtime.py"
 
 
 rule install_client:
     input:
-        PROVENANCE,
+        when_stale(CLIENT, client_key, lambda wildcards: is_installed(RUN.root, wildcards.cli)),
     output:
         CLIENT,
     log:
         "logs/install_client/{cli}.log",
     localrule: True
     params:
-        key=lambda wildcards: rerun_keys.client(RUN.root, wildcards.cli),
-        lost=client_lost,
+        key=client_key,
     script:
         "../scripts/install_client.py"

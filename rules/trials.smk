@@ -4,6 +4,8 @@ Receipts are not outputs, because Snakemake deletes outputs. A job that runs tri
 core, so that nothing else of the run shares its host, unless the study is parallel.
 """
 
+from functools import cache
+
 
 def cores_for(cohorts):
     return 1 if cohorts[0].study.parallel else workflow.cores
@@ -27,16 +29,32 @@ def minutes_to_finish(cohorts):
     )
 
 
-def block_key(block):
-    return digest_json([(RUN.keys.block[cohort.names.path], str(pairs)) for cohort, pairs in block])
-
-
 def block_of(wildcards):
-    return named(named(RUN.blocks, wildcards.study), wildcards.number)
+    return named(RUN.blocks(wildcards.scope), wildcards.number)
 
 
 def batch_of(wildcards):
-    return named(named(RUN.batches, wildcards.study), wildcards.number)
+    return named(RUN.batches(wildcards.scope), wildcards.number)
+
+
+def block_key(wildcards):
+    block = block_of(wildcards)
+    return digest_json([(RUN.keys.block[cohort.names.path], str(pairs)) for cohort, pairs in block])
+
+
+def batch_key(wildcards):
+    return keys.of_cohorts(RUN.keys.finish, batch_of(wildcards))
+
+
+@cache
+def altered_receipts(scope):
+    """Receipts are in the seals of batches, which are the last to add to them."""
+    return {name for batch in batches_of(scope) for name in INSPECTION.altered(batch)}
+
+
+def has_its_receipts(wildcards):
+    altered = altered_receipts(wildcards.scope)
+    return not any(cohort.names.path in altered for cohort, _ in block_of(wildcards))
 
 
 def for_block(function):
@@ -48,18 +66,19 @@ def for_batch(function):
 
 
 def facts_if_adaptive(wildcards):
-    return FACTS.format(study=wildcards.study) if batch_of(wildcards)[0].adaptive else []
+    return FACTS.format(scope=wildcards.scope) if batch_of(wildcards)[0].adaptive else []
 
 
 rule run_block:
     input:
+        when_stale(BLOCK, block_key, has_its_receipts),
         runtimes=for_block(runtimes_of),
         clients=for_block(clients_of),
         artifacts=for_block(artifacts_of),
     output:
-        touch(BLOCK),
+        BLOCK,
     log:
-        "logs/run_block/{study}/{number}.log",
+        "logs/run_block/{scope}/{number}.log",
     threads: for_block(cores_for)
     resources:
         mem_mb=for_block(memory_for),
@@ -67,7 +86,7 @@ rule run_block:
         slurm_extra=for_block(slurm_flags_for),
     params:
         block=carried(block_of),
-        key=lambda wildcards: block_key(block_of(wildcards)),
+        key=block_key,
     script:
         "../scripts/run_block.py"
 
@@ -75,15 +94,16 @@ rule run_block:
 rule finish_cohort:
     """Runs the pairs whose numbers are known only now: replacements, and those up to a verdict."""
     input:
+        when_stale(BATCH, batch_key),
         runtimes=for_batch(runtimes_of),
         clients=for_batch(clients_of),
         artifacts=for_batch(artifacts_of),
         facts=facts_if_adaptive,
-        blocks=lambda wildcards: blocks_of(wildcards.study),
+        blocks=lambda wildcards: blocks_of(wildcards.scope),
     output:
         BATCH,
     log:
-        "logs/finish_cohort/{study}/{number}.log",
+        "logs/finish_cohort/{scope}/{number}.log",
     threads: for_batch(cores_for)
     resources:
         mem_mb=for_batch(memory_for),
@@ -91,6 +111,6 @@ rule finish_cohort:
         slurm_extra=for_batch(slurm_flags_for),
     params:
         cohorts=carried(batch_of),
-        key=for_batch(lambda cohorts: rerun_keys.of_cohorts(RUN.keys.finish, cohorts)),
+        key=batch_key,
     script:
         "../scripts/finish_cohort.py"

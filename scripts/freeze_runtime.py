@@ -7,6 +7,6 @@ from assay.engine.workflow.job import script_job
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with script_job(snakemake.log[0]):
+with script_job(snakemake):
     runtime = stages.freeze(Path.cwd(), snakemake.wildcards.server, snakemake.params.server.value)
     runtime.write(snakemake.output[0])

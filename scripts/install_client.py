@@ -7,5 +7,5 @@ from assay.prepare.runtimes.programs import provide
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with script_job(snakemake.log[0]):
+with script_job(snakemake):
     provide(Path.cwd(), snakemake.wildcards.cli).write(snakemake.output[0])

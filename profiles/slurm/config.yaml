@@ -1,7 +1,7 @@
 executor: slurm
 jobs: 100
 # One CPU for the harness and one for the server. A timed block has the whole node anyway.
-set-threads: [run_block=2, finish_cohort=2, run_lone_block=2, finish_lone_cohort=2]
+set-threads: [run_block=2, finish_cohort=2]
 slurm-requeue: true
 # sacct, the default, waits for ever on a cluster without accounting.
 slurm-status-command: squeue

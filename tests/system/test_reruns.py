@@ -155,6 +155,7 @@ def test_each_target_builds_alone_and_comes_back(workspace):
         built[target] = json.loads((workspace.root / target).read_text())
     del built[f"results/blocks/{COHORT}/1.json"]  # the blocks of `all` span cohorts
     assert workspace.run() == 0
+    assert {file: json.loads((workspace.root / file).read_text()) for file in built} == built
     for target in built:
         (workspace.root / target).unlink()
     assert workspace.run() == 0
@@ -162,6 +163,24 @@ def test_each_target_builds_alone_and_comes_back(workspace):
     assert workspace.run("prepare") == 0
     assert {file: json.loads((workspace.root / file).read_text()) for file in built} == built
     assert (workspace.root / built["results/artifacts/input.json"]["path"]).read_bytes() == b"data"
+
+
+@pytest.mark.slow
+def test_an_older_result_that_is_copied_back_is_made_again(workspace, tmp_path):
+    workspace.study["pairs"] = 1
+    workspace.save().run()
+    older = shutil.copytree(workspace.root / "results/studies", tmp_path / "older")
+    workspace.study["cases"][0]["expect"] = {"total": 51}
+    assert workspace.save().run() == 0
+    shutil.copytree(older, workspace.root / "results/studies", dirs_exist_ok=True)
+    shutil.rmtree(workspace.root / ".snakemake/metadata")
+    (workspace.root / "results/trials.csv").unlink()
+    assert workspace.run() == 0
+    assert {row["correct"] for row in workspace.trials} == {"false"}
+
+    shutil.rmtree(workspace.root / "receipts")
+    assert f"the receipts of {COHORT}" in workspace.assay("gate", code=4).stdout
+    assert workspace.run() == 2
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import pytest
 from assay.base import commands, functions
 from assay.base.errors import AssayError
 from assay.engine.stages import find_facts
-from assay.engine.workflow import rerun_keys
+from assay.engine.workflow import keys
 from assay.spec.load import load
 
 
@@ -53,16 +53,16 @@ def test_an_oracle_imports_its_sibling_and_may_print(workspace):
 @pytest.mark.parametrize(
     ("key", "setting"),
     [
-        (rerun_keys.facts, {}),
-        (rerun_keys.facts, {"oracle": {"command": ["python3", "judge/oracle.py"]}}),
-        (rerun_keys.grader, {"grading": {"compare": {"total": {"python": "judge/oracle.py:f"}}}}),
+        (keys.facts, {}),
+        (keys.facts, {"oracle": {"command": ["python3", "judge/oracle.py"]}}),
+        (keys.grader, {"grading": {"compare": {"total": {"python": "judge/oracle.py:f"}}}}),
     ],
 )
 def test_only_an_edit_to_an_imported_sibling_recomputes(workspace, key, setting):
     files = {"judge/first.py": "import second", "judge/second.py": "", "judge/other.py": ""}
     write(workspace.root, files)
     cohort = with_oracle(workspace, "def facts(path, params):\n    import first", **setting)
-    table = partial(rerun_keys.code_table, workspace.root)
+    table = partial(keys.code_table, workspace.root)
     before = key(cohort, table)
     write(workspace.root, {"judge/other.py": "N = 1"})
     assert key(cohort, table) == before

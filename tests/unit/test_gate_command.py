@@ -9,7 +9,6 @@ from evidence import NOISY, comparison
 
 from assay.base.paths import SUMMARY
 from assay.cli import main
-from assay.engine.workflow import stamps
 from assay.engine.workflow.run import REPORT_KEY, Run
 from assay.report.run.summary import Summary
 from assay.spec.load import load
@@ -33,7 +32,7 @@ def add_study(root, name):
 def finish_run(root, unverified=(), **overrides):
     """Leave what a run leaves when its candidate is cheaper."""
     Summary(comparisons=[comparison(NOISY)], unverified=unverified).write(root / SUMMARY)
-    Run(root, overrides).report_key.save(root)
+    Run(root, overrides).report_key.save(root, receipts={})
 
 
 def gate(*arguments, code):
@@ -162,13 +161,3 @@ def test_a_summary_that_the_run_did_not_write_is_refused(root):
     gate(code=0)
     Summary(comparisons=[comparison(NOISY, case="older")]).write(root / SUMMARY)
     assert "not the file that the last run wrote" in gate(code=4)
-
-
-def test_a_replaced_result_starts_a_new_generation_and_a_deleted_one_does_not(root):
-    finish_run(root)
-    stamps.note_end(root, generation=4)
-    (root / "results/report.key").unlink()
-    (root / "results/junit.xml").write_text("the user's own")
-    assert stamps.generation_of(root) == 4
-    (root / SUMMARY).write_text("{}")
-    assert stamps.generation_of(root) == 5

@@ -10,7 +10,7 @@ from pathlib import Path
 from assay.base.errors import AssayError
 from assay.base.files import lock_if_free
 from assay.base.paths import CACHE, DIFF, DIFF_LOCK, DIFF_WORK, RESULTS, RUN_LOCK
-from assay.engine.workflow import copies, kept
+from assay.engine.workflow import parts
 from assay.prepare.runtimes.prefix import RECORD
 from assay.prepare.runtimes.runtime import Runtime, identity
 from assay.spec.load import CONFIG, Workspace, load
@@ -84,10 +84,9 @@ def _old_results(workspace: Workspace) -> Iterator[Path]:
     # A study that only `--config` names still counts.
     others = {Path(file).stem for file in workspace.unmatched()}
     studies = others | set(workspace.studies)
-    for folder in (RESULTS / "studies", kept.FOLDER / "studies"):
-        yield from (path for path in _listed(root, folder) if path.name not in studies)
+    yield from (path for path in _listed(root, RESULTS / "studies") if path.name not in studies)
     cases = {cohort.names.case_path for cohort in workspace.cohorts()}
-    for folder in (RESULTS / name for name in copies.FOLDERS):
+    for folder in (RESULTS / name for name in parts.FOLDERS):
         for study in _listed(root, folder):
             if study.name not in studies:
                 yield study

@@ -23,8 +23,10 @@ def current_run(root: Path) -> Run:
     except (OSError, ValueError):
         raise AssayError(f"There are no results here. {RUN_FIRST}") from None
     run = Run(root, made_from.overrides)
-    if run.report_key.digest != made_from.digest:
-        cause = _cause(root, made_from.inputs, run.report_key.inputs)
+    altered = [path for path, mark in made_from.receipts.items() if not mark.is_intact(root)]
+    if altered or run.report_key.digest != made_from.digest:
+        now: Inputs = {**run.report_key.inputs, "receipts": dict.fromkeys(altered, "altered")}
+        cause = _cause(root, made_from.inputs, now)
         raise AssayError(f"The results are not those of the workspace as it is now. {cause}")
     summary = root / SUMMARY
     if summary.is_file() and digest_file(summary) != made_from.summary:

@@ -6,6 +6,7 @@ What only some runs need is imported when they need it, so a rerun with nothing 
 import logging
 import os
 import pickle
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any
 from assay.base.errors import AssayError, warn
 from assay.base.files import lock
 from assay.base.paths import CACHE, PROGRESS, REPORTS, RUN_LOCK, SUMMARY, TICKS, VERDICTS
-from assay.engine.workflow import stamps
+from assay.engine.workflow import seals
 from assay.engine.workflow.cluster import check_links, check_locks
 from assay.engine.workflow.job import show_error
 from assay.engine.workflow.lifetime import lead_jobs
@@ -53,8 +54,11 @@ class Hooks:
         print("\n".join(lines), flush=True)
         self._warn_of_gaps()
 
-    def on_start(self, due: Collection[str], on_cluster: bool) -> None:
-        """`due` are the paths of the cohorts that have a job which may run trials."""
+    def on_start(self, due: Collection[str], on_cluster: bool, anew: bool) -> None:
+        """`due` are the paths of the cohorts that have a job which may run trials.
+
+        A run that is forced to start `anew` keeps no facts or grades either.
+        """
         from assay.engine.workflow.preflight import warnings
         from assay.engine.workflow.replacement import refuse_replacements
 
@@ -73,8 +77,8 @@ class Hooks:
         for warning in warnings(self.run.workspace, self.run.cohorts.values()):
             warn(warning)
         (root / TICKS).write_text("")
-        stamps.note_start(root, self.run.generation)
-        self._until_the_end.callback(stamps.note_end, root, self.run.generation)
+        if anew:
+            shutil.rmtree(root / seals.FOLDER, ignore_errors=True)
         if os.environ.get(PROGRESS):
             self._show_progress(due)
 

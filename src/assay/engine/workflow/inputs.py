@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from assay.base.files import digest_file, digest_json
-from assay.engine.workflow import rerun_keys
-from assay.engine.workflow.rerun_keys import RerunKeys
+from assay.engine.workflow.keys import Keys, code
 from assay.measure.trials.fingerprint import driver_version
 from assay.prepare.runtimes import git
 from assay.prepare.runtimes.table import source_table
@@ -46,7 +45,7 @@ PHRASES: dict[Kind, str] = {
 }
 
 
-def inputs_of(workspace: Workspace, cohorts: list[Cohort], keys: RerunKeys) -> Inputs:
+def inputs_of(workspace: Workspace, cohorts: list[Cohort], keys: Keys) -> Inputs:
     inputs: Inputs = {}
     for kind, name, value in _inputs(workspace, cohorts, keys):
         inputs.setdefault(kind, {})[name] = digest_json(value)[:16]
@@ -63,10 +62,10 @@ def changes(before: Inputs, now: Inputs) -> dict[Kind, list[str]]:
     return changed
 
 
-def _inputs(workspace: Workspace, cohorts: list[Cohort], keys: RerunKeys) -> Iterator[Input]:
+def _inputs(workspace: Workspace, cohorts: list[Cohort], keys: Keys) -> Iterator[Input]:
     root = workspace.root
     config = workspace.config
-    yield "code", "Assay", rerun_keys.code()
+    yield "code", "Assay", code()
     yield "setting", "limits", config.limits.declared()
     yield "setting", "prices", {name: price.declared() for name, price in config.prices.items()}
     for name, identity in keys.identity.items():
@@ -92,8 +91,6 @@ def _inputs(workspace: Workspace, cohorts: list[Cohort], keys: RerunKeys) -> Ite
         version = driver_version(cohort.root, cohort.driver)
         yield "driver", name, [version, client and client.declared()]
     for cohort in cohorts:
-        if keys.revision[cohort.names.path]:
-            yield "receipts", cohort.names.path, keys.revision[cohort.names.path]
         if cohort.artifact:
             yield "artifact", str(cohort.case.artifact), cohort.artifact.digest
 

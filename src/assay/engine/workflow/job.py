@@ -1,19 +1,18 @@
-"""How a job is handed its objects, and how it reports a failure."""
+"""How a job is handed its objects, is sealed, and reports a failure."""
 
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from assay.base.errors import AssayError, StopRun, explain
 from assay.base.escape import plain
+from assay.engine.workflow import seals
 from assay.engine.workflow.lifetime import follow_run, stop_run
+from assay.engine.workflow.seals import Seal
 from assay.prepare.runtimes.runtime import Runtime
-
-Result = TypeVar("Result")
 
 
 class Carried:
@@ -31,11 +30,15 @@ class JobFailed(Exception):
 
 
 @contextmanager
-def script_job(log: str) -> Iterator[None]:
+def script_job(job: Any) -> Iterator[Seal]:
     """Wrap the body of a script, which has a process of its own."""
     try:
-        with _explaining_errors(log), follow_run(Path.cwd()):
-            yield
+        with (
+            _explaining_errors(job.log[0]),
+            follow_run(Path.cwd()),
+            _sealing(job.input, job.output, job.params.key) as seal,
+        ):
+            yield seal
     except KeyboardInterrupt:
         sys.exit(130)
     except JobFailed:
@@ -43,22 +46,18 @@ def script_job(log: str) -> Iterator[None]:
 
 
 @contextmanager
-def in_process_job(log: str) -> Iterator[None]:
+def in_process_job(
+    inputs: Sequence[str], outputs: Sequence[str], params: Any, log: Sequence[str]
+) -> Iterator[Seal]:
     """Wrap the body of a `run:` block, which spares a small job the start of a new Python."""
     try:
-        with _explaining_errors(log):
-            yield
+        with _explaining_errors(log[0]), _sealing(inputs, outputs, params.key) as seal:
+            yield seal
     except JobFailed:
         raise
     except BaseException:
         traceback.print_exc()  # our own bug, which the logger plugin would hide
-        raise JobFailed(f"See {log}") from None
-
-
-def in_own_thread(stage: Callable[..., Result], *arguments: Any) -> Result:
-    """Call a stage that runs users' code, which may want an event loop. A job's thread has one."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(stage, *arguments).result()
+        raise JobFailed(f"See {log[0]}") from None
 
 
 def read_runtimes(files: Iterable[str]) -> dict[str, Runtime]:
@@ -71,6 +70,22 @@ def show_error(error: AssayError | OSError) -> str:
     message = plain(explain(error), keep="\n")
     print(f"Error: {message}", file=sys.stderr, flush=True)
     return message
+
+
+@contextmanager
+def _sealing(inputs: Sequence[str], outputs: Sequence[str], key: str) -> Iterator[Seal]:
+    """A job that fails leaves a seal too, with no key, so that the parts it made are kept."""
+    seal = Seal()
+    for file in inputs:
+        seal.add(str(file))
+    try:
+        yield seal
+        for file in outputs:
+            seal.add(str(file))
+        seal.key = key
+    finally:
+        with suppress(OSError):  # it must not hide the job's own error, and is only made again
+            seal.write(seals.FOLDER / outputs[0])
 
 
 @contextmanager

@@ -14,7 +14,8 @@ Block = list[tuple[Cohort, range]]  # cohorts, each with the numbers of its pair
 def blocks(cohorts: Sequence[Cohort], block_pairs: int, nodes: int) -> dict[str, Block]:
     """Return the blocks of one study's cohorts, by number."""
     slots = _slots(cohorts[0], nodes)
-    if slots == 1:  # the job that runs a total's later rounds can run its first, and spare a start
+    # The job that runs a total's later rounds can run its first, and spare a start.
+    if slots == 1 and len(cohorts) > 1:
         cohorts = [cohort for cohort in cohorts if not (cohort.adaptive and cohort.claims_total)]
     shares = [(cohort, pairs) for cohort in cohorts for pairs in _shares(cohort, block_pairs)]
     return _pack(shares, lambda share: len(share[1]), block_pairs, slots)
@@ -42,12 +43,6 @@ def batches(cohorts: Sequence[Cohort], block_pairs: int, nodes: int) -> dict[str
 def pairs_to_finish(cohort: Cohort, block_pairs: int) -> int:
     """Allow for the pairs up to a verdict, or for as many replacements as a block has pairs."""
     return cohort.pairs if cohort.adaptive else min(cohort.pairs, block_pairs)
-
-
-def lone_blocks(cohort: Cohort, block_pairs: int) -> dict[str, Block]:
-    """Return the blocks of a cohort that is asked for alone, by number."""
-    shares = _shares(cohort, block_pairs)
-    return {str(number): [(cohort, pairs)] for number, pairs in enumerate(shares, 1)}
 
 
 def _shares(cohort: Cohort, block_pairs: int) -> list[range]:

@@ -8,10 +8,9 @@ from assay.base.files import digest_file
 from assay.base.paths import RESULTS, SUMMARY
 from assay.base.schema import Json, Schema
 from assay.engine.workflow import packing
-from assay.engine.workflow.copies import revision_of_copies
 from assay.engine.workflow.inputs import Inputs, inputs_of
-from assay.engine.workflow.rerun_keys import RerunKeys
-from assay.engine.workflow.stamps import generation_of
+from assay.engine.workflow.keys import Keys
+from assay.engine.workflow.seals import Mark
 from assay.prepare.runtimes import published
 from assay.spec.cohort import Cohort
 from assay.spec.load import load
@@ -28,11 +27,13 @@ class ReportKey(Schema):
     """These decide nothing. They name what changed, when the digest has."""
     summary: str | None = None
     """The digest of the summary that was written."""
+    receipts: dict[str, Mark] = {}
+    """The receipts that it was made from, by cohort."""
 
-    def save(self, root: Path) -> None:
+    def save(self, root: Path, receipts: dict[str, Mark]) -> None:
         """Call this once the summary is written."""
         summary = digest_file(root / SUMMARY)
-        self.model_copy(update={"summary": summary}).write(root / REPORT_KEY)
+        self.model_copy(update={"summary": summary, "receipts": receipts}).write(root / REPORT_KEY)
 
 
 class Run:
@@ -47,25 +48,38 @@ class Run:
         self.workspace = load(root, _study_patterns(overrides))
         cohorts = self.workspace.cohorts()
         self.cohorts = {cohort.names.path: cohort for cohort in cohorts}
-        # The cohorts of a case share its facts, so any one of them can stand for it.
-        self.cohort_by_case = {cohort.names.case_path: cohort for cohort in cohorts}
-        self.studies: dict[str, list[Cohort]] = {}
+        self.cases = {cohort.names.case_path: cohort.case for cohort in cohorts}
+        self.studies = list(dict.fromkeys(cohort.names.study for cohort in cohorts))
+        self.left_out = self.workspace.left_out()
+        self.scopes: dict[str, list[Cohort]] = {}  # by the path of a study, a case or a cohort
         for cohort in cohorts:
-            self.studies.setdefault(cohort.names.study, []).append(cohort)
+            for scope in (cohort.names.study, cohort.names.case_path, cohort.names.path):
+                self.scopes.setdefault(scope, []).append(cohort)
 
-        self.block_pairs = size = self.workspace.config.block_pairs
-        studies = self.studies.items()
-        self.blocks = {name: packing.blocks(each, size, nodes) for name, each in studies}
-        self.batches = {name: packing.batches(each, size, nodes) for name, each in studies}
+        self.block_pairs = self.workspace.config.block_pairs
+        self._nodes = nodes
+        # These travel with the run, since a node with other CPUs would pack otherwise.
+        self._blocks: dict[str, dict[str, packing.Block]] = {}
+        self._batches: dict[str, dict[str, list[Cohort]]] = {}
 
-        self.generation = generation_of(root)
-        self.copies = {name: revision_of_copies(root, name) for name in self.studies}
         if look_up:
             used = {name for cohort in cohorts for name in cohort.server_names.values()}
             published.look_up(root, [self.workspace.config.servers[name] for name in sorted(used)])
-        self.keys = RerunKeys(self.workspace, cohorts)
+        self.keys = Keys(self.workspace, cohorts)
         inputs = inputs_of(self.workspace, cohorts, self.keys)
         self.report_key = ReportKey(overrides=overrides, digest=self.keys.report, inputs=inputs)
+
+    def blocks(self, scope: str) -> dict[str, packing.Block]:
+        if scope not in self._blocks:
+            self._blocks[scope] = packing.blocks(self.scopes[scope], self.block_pairs, self._nodes)
+        return self._blocks[scope]
+
+    def batches(self, scope: str) -> dict[str, list[Cohort]]:
+        if scope not in self._batches:
+            self._batches[scope] = packing.batches(
+                self.scopes[scope], self.block_pairs, self._nodes
+            )
+        return self._batches[scope]
 
 
 def _study_patterns(overrides: dict[str, Any]) -> list[str] | None:

@@ -1,29 +1,27 @@
-"""The small stages over a whole study, and the files between them."""
+"""The small stages over a scope's cohorts, and the files between them."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable
 
 from assay.base.files import digest_json
-from assay.base.paths import RESULTS
-from assay.base.schema import Schema
 from assay.engine import stages
-from assay.engine.workflow import kept
-from assay.engine.workflow.kept import Keyed
+from assay.engine.workflow import parts
+from assay.engine.workflow.parts import Listings, Parts
 from assay.engine.workflow.run import Run
-from assay.engine.workflow.watch import Listing, Listings, write_watch
+from assay.engine.workflow.seals import Seal
 from assay.judge.grades.format import Grades
+from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.suite import SuiteVerdicts
 from assay.prepare.corpus.cache import is_absent
 from assay.prepare.oracles.facts import Facts
 from assay.spec.cohort import suites_of
 
 
-class Verdicts(Schema):
+class Verdicts(Parts[Comparison]):
     suites: list[SuiteVerdicts]
 
 
-def find_facts(run: Run, study: str, output: str, threads: int) -> None:
-    cases = {cohort.names.case_path: cohort for cohort in run.studies[study]}
+def find_facts(run: Run, scope: str, output: str, seal: Seal, threads: int) -> None:
+    cases = {cohort.names.case_path: cohort for cohort in run.scopes[scope]}
 
     def ask(case: str) -> Facts:
         return Facts(facts=stages.find_facts(cases[case]), oracle=run.keys.facts[case])
@@ -32,62 +30,45 @@ def find_facts(run: Run, study: str, output: str, threads: int) -> None:
         case: f"{run.keys.facts[case]} {is_absent(cohort.root, cohort.case, cohort.artifact)}"
         for case, cohort in cases.items()
     }
-    kept.update(output, Keyed[Facts], keys, ask, threads)
+    parts.update("facts", Facts, keys, ask, output, seal, threads)
 
 
-def grade(run: Run, study: str, facts_file: str, batches: Iterable[str], output: str) -> None:
-    facts = Keyed[Facts].read(facts_file).values
-    listings = _read_listings(batches)
-    write_watch(run.root, study, listings, run.keys.revision)
+def grade(run: Run, facts_file: str, batches: Iterable[str], output: str, seal: Seal) -> None:
+    facts = Parts[Facts].read(facts_file).parts
+    ledgers, keys = {}, {}
+    for batch in map(Listings.read, batches):
+        for path, ledger in batch.parts.items():
+            ledgers[path] = ledger
+            made_from = facts[run.cohorts[path].names.case_path], ledger, batch.receipts[path]
+            keys[path] = digest_json([run.keys.judging[path], *(x.declared() for x in made_from)])
 
     def grade_cohort(path: str) -> Grades:
         cohort = run.cohorts[path]
         found = facts[cohort.names.case_path].facts
-        return stages.grade(cohort, found, listings[path].ledger, run.keys.grader[path])
+        return stages.grade(cohort, found, ledgers[path], run.keys.grader[path])
 
-    keys = {}
-    for cohort in run.studies[study]:
-        path = cohort.names.path
-        made_from = facts[cohort.names.case_path], listings[path]
-        keys[path] = digest_json([run.keys.judging[path], *map(Schema.declared, made_from)])
-    kept.update(output, Keyed[Grades], keys, grade_cohort)
+    in_order = {path: keys[path] for path in run.cohorts if path in keys}
+    parts.update("grades", Grades, in_order, grade_cohort, output, seal)
 
 
-def compare(run: Run, study: str, grades_file: str, output: str) -> None:
-    grades = Keyed[Grades].read(grades_file).values
-    compared = [cohort for cohort in run.studies[study] if not cohort.probe]
+def compare(run: Run, scope: str, grades_file: str, output: str, seal: Seal) -> None:
+    grades = Parts[Grades].read(grades_file).parts
+    # A probe has a verdict only when that is asked for.
+    compared = [each for each in run.scopes[scope] if not each.probe or each.names.path == scope]
     suites = [
         stages.compare(suite, [grades[cohort.names.path] for cohort in suite])
         for suite in suites_of(compared)
     ]
-    Verdicts(suites=suites).write(output)
+    comparisons = {each.path: each for suite in suites for each in suite.comparisons}
+    parts.leave("verdicts", comparisons, seal)
+    Verdicts(parts=comparisons, suites=suites).write(output)
 
 
 def report(
-    run: Run, grades_files: Iterable[str], verdicts_files: Iterable[str], left_out: list[str]
+    run: Run, batches: Iterable[str], grades_files: Iterable[str], verdicts_files: Iterable[str]
 ) -> None:
-    grades = [each for file in grades_files for each in Keyed[Grades].read(file).values.values()]
+    grades = [each for file in grades_files for each in Parts[Grades].read(file).parts.values()]
     verdicts = [suite for file in verdicts_files for suite in Verdicts.read(file).suites]
-    stages.report(run.root, grades, verdicts, left_out)
-    run.report_key.save(run.root)
-
-
-def by_cohort(
-    facts: str, batches: Iterable[str], grades: str, verdicts: str
-) -> Iterator[tuple[Path, Schema]]:
-    """Yield what a study's files hold, as the targets of its cases and cohorts."""
-    ledgers = {path: listing.ledger for path, listing in _read_listings(batches).items()}
-    suites = Verdicts.read(verdicts).suites
-    folders: dict[str, Mapping[str, Schema]] = {
-        "facts": Keyed[Facts].read(facts).values,
-        "cohorts": ledgers,
-        "grades": Keyed[Grades].read(grades).values,
-        "verdicts": {each.path: each for suite in suites for each in suite.comparisons},
-    }
-    for folder, values in folders.items():
-        for path, value in values.items():
-            yield RESULTS / folder / f"{path}.json", value
-
-
-def _read_listings(files: Iterable[str]) -> dict[str, Listing]:
-    return {path: each for file in files for path, each in Listings.read(file).cohorts.items()}
+    stages.report(run.root, grades, verdicts, run.left_out)
+    listed = [Listings.read(file).receipts for file in batches]
+    run.report_key.save(run.root, {path: mark for each in listed for path, mark in each.items()})

@@ -23,7 +23,7 @@ WRITTEN = re.compile(
       | cache/(artifacts|jobs|programs|releases|runtimes|progress\.txt|run\.lock|run\.pickle)
       | logs/(compare_cohort|fetch_artifact|find_facts|finish_cohort|freeze_runtime|grade_cohort)
       | logs/(compare_suites|copy_results|find_study_facts|finish_lone_cohort|grade_study)
-      | logs/(install_client|run_block|run_lone_block|start_server|write_report)
+      | logs/(install_client|pick_part|run_block|run_lone_block|start_server|write_report)
       | receipts/[^/]+/(spending\.jsonl[^/]*|([^/]+/){3}[0-9a-f]{16})
       | results/(artifacts|blocks|clients|cohorts|facts|grades|kept|runtimes|studies|verdicts)
       | results/(assay\.xml|report\.(html|key|md)|summary\.json|trials\.csv|verdicts\.txt)

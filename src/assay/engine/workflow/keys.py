@@ -1,10 +1,6 @@
-"""Digests that decide reruns. Snakemake would miss a changed pin or an edited module.
-
-Each key holds the keys before it, so a change is seen even if a file between is missing.
-"""
+"""The digest of what each job is made from, besides its input files: its `key`."""
 
 import os
-import uuid
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -15,15 +11,11 @@ from assay.base.paths import PACKAGE, WORKFLOW
 from assay.base.schema import Json
 from assay.base.siblings import with_siblings
 from assay.cost.versions import counting_versions
-from assay.engine.workflow.watch import revisions_of
 from assay.measure.trials.fingerprint import declared_parts
 from assay.prepare.runtimes import programs, runtime
 from assay.prepare.runtimes.table import source_table
 from assay.spec.cohort import Cohort, suites_of
 from assay.spec.load import Workspace
-from assay.spec.pins import Artifact
-
-_NONCE = uuid.uuid4().hex
 
 CodeTable = Callable[[tuple[str, ...]], dict[str, str]]  # gives the digests of users' code
 
@@ -34,17 +26,6 @@ def code() -> str:
     library = source_table(PACKAGE, ["."])
     workflow = source_table(WORKFLOW, ["Snakefile", "rules", "scripts"])
     return digest_json([library, workflow, counting_versions()])
-
-
-def artifact(pin: Artifact) -> str:
-    return digest_json(pin.declared())
-
-
-def if_lost(note: str, in_cache: bool) -> str | None:
-    """Return a new key in each run while a job's note stands for something that the cache lacks."""
-    if not in_cache and os.path.exists(note):
-        return _NONCE
-    return None
 
 
 def client(root: Path, cli: str) -> str:
@@ -97,7 +78,7 @@ def _files_in(root: Path, command: list[str]) -> list[str]:
     return [word for word in command if runtime.is_file(root, word)]
 
 
-class RerunKeys:
+class Keys:
     """The keys of a workspace as it is now, by server or by the path of a case or cohort."""
 
     def __init__(self, workspace: Workspace, cohorts: Sequence[Cohort]) -> None:
@@ -116,7 +97,6 @@ class RerunKeys:
         settings = {
             name: digest_json(study.declared("cases")) for name, study in workspace.studies.items()
         }
-        revisions = {name: revisions_of(root, name) for name in workspace.studies}
         # A fingerprint for each cohort would take most of a rerun's time. One for each suite, with
         # the study's settings and the case's, changes whenever any of them does.
         measured = {}
@@ -124,13 +104,11 @@ class RerunKeys:
             parts = digest_json(declared_parts(suite[0]))
             measured.update({cohort.names.path: parts for cohort in suite})
 
-        self.revision: dict[str, int] = {}
         self.facts: dict[str, str] = {}
         self.grader: dict[str, str] = {}
         self.judging: dict[str, str] = {}  # all that grades depend on, besides the receipts
         self.block: dict[str, str] = {}  # it lacks the settings, so a regrade submits no block
         self.finish: dict[str, str] = {}
-        self.grades: dict[str, str] = {}
         judging_files: set[str] = set()
         for cohort in cohorts:
             study, case, path = cohort.names.study, cohort.names.case_path, cohort.names.path
@@ -139,22 +117,20 @@ class RerunKeys:
                 self.facts[case] = facts(cohort, table)
             self.grader[path] = grader(cohort, table)
             self.judging[path] = _joined(self.facts[case], self.grader[path], settings[study])
-            self.revision[path] = revisions[study].get(path, 0)
             runtimes = [self.runtime[server] for server in cohort.server_names.values()]
             pin = cohort.artifact and [cohort.artifact.digest, cohort.artifact_name]
-            of_case = [cohort.case.declared("oracle", "said"), pin, self.revision[path]]
+            of_case = [cohort.case.declared("oracle", "said"), pin]
             self.block[path] = digest_json([path, measured[path], runtimes, of_case])
-            self.grades[path] = _joined(self.block[path], self.judging[path])
             # When an adaptive cohort stops depends on its grades.
             stopping = self.judging[path] if cohort.adaptive else settings[study]
             self.finish[path] = _joined(self.block[path], stopping, str(cohort.pairs))
         self.judging_files = code_table(root, judging_files)
-        self.report = _joined(*self.grades.values())
+        self.report = _joined(*self.block.values(), *self.judging.values())
 
 
 def of_cohorts(keys: Mapping[str, str], cohorts: Iterable[Cohort]) -> str:
     """Return the key of a job that spans these cohorts."""
-    return _joined(*(keys[cohort.names.path] for cohort in cohorts))
+    return digest_json([(cohort.names.path, keys[cohort.names.path]) for cohort in cohorts])
 
 
 def _joined(*keys: str) -> str:
