@@ -11,9 +11,9 @@ install: .venv/installed
 test: .venv/installed-test
 	$(IN_VENV) pytest -n auto --dist worksteal -m 'not slow'
 
-# The long end-to-end tests.
+# The long end-to-end tests. Many of them wait, so there is one worker more than there are cores.
 test-slow: .venv/installed-test
-	$(IN_VENV) pytest -n auto --dist worksteal -m slow
+	$(IN_VENV) pytest -n $$(($$(nproc) + 1)) --dist worksteal -m slow
 
 # The part that needs no install, CLI or browser. tests/conftest.py says what each folder needs.
 test-fast: .venv/installed-test

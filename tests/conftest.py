@@ -9,7 +9,7 @@ formats/      The pinned artifacts, and the outside tools that the oracles are c
 to itself, so none may count on an earlier one.
 
 Starting Python is most of what a test costs. `Workspace.judge` and `invoke` work in this process,
-where `Workspace.run` takes nine seconds. Mark a test `slow` if it takes over ten.
+where `Workspace.run` takes nine seconds. Mark a test `slow` if it takes that long.
 """
 
 import gc

@@ -360,10 +360,12 @@ def study(tmp_path_factory):
     return bundled(workspace, "studies/android.yaml", case="uiautomator")["focused"]
 
 
+@pytest.mark.slow
 def test_both_arms_are_correct(study):
     assert [trial.correct for trial in study[2].trials] == [True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "failed"),
     [

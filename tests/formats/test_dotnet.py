@@ -222,6 +222,7 @@ def study(tmp_path_factory):
     return bundled(workspace, "studies/dotnet.yaml", case="python-runtime")["summary"]
 
 
+@pytest.mark.slow
 def test_both_arms_are_correct(study):
     assert [trial.correct for trial in study[2].trials] == [True, True]
 
@@ -230,6 +231,7 @@ def claim(**claims):
     return lambda answer, replies: answer.update(claims)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "failed"),
     [

@@ -240,6 +240,7 @@ def study(tmp_path_factory):
     return bundled(workspace, "studies/saz.yaml", case="synthetic")
 
 
+@pytest.mark.slow
 def test_every_arm_is_correct_and_complete_recovers_through_pages(study):
     found = {
         trial.arm: (trial.correct, trial.metrics["calls"], trial.metrics["errors"])
@@ -287,6 +288,7 @@ def conflicting_page(answer, replies):
     replies[-1].data["items"][1]["response"]["status"] = 500
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arm", "change", "failed"),
     [

@@ -180,6 +180,7 @@ def test_sources_keep_the_servers_files(tmp_path, pattern, expected):
     assert set(source_files(tmp_path, [pattern])) == {tmp_path / name for name in expected}
 
 
+@pytest.mark.slow
 def test_only_a_file_that_could_be_anyones_is_named(workspace):
     workspace.config["servers"]["toy"]["sources"] = ["."]
     workspace.study["pairs"] = 1

@@ -43,6 +43,7 @@ def test_a_bare_command_is_timed_beside_the_call(workspace):
     assert "bare_seconds" not in trial.metrics
 
 
+@pytest.mark.slow
 def test_probes_and_absent_artifacts_stay_out_of_comparisons(workspace, tmp_path):
     refuse = echo("x", isError=True, content=[{"type": "text", "text": "invalid_format"}])
     for each in workspace.study["arms"].values():

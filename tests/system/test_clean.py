@@ -42,6 +42,7 @@ def own(workspace):
     return workspace
 
 
+@pytest.mark.slow
 def test_only_what_is_gone_from_the_workspace_is_removed(own, clean):
     root = own.root
     old, last_run = build(own, "old"), build(own, "last run")

@@ -52,6 +52,7 @@ def test_the_manuals_study_is_the_first_example():
     )
 
 
+@pytest.mark.slow
 def test_the_first_study_page(tmp_path):
     said = shell(commands_in("docs/first-study.md"), tmp_path)
     for words in (
