@@ -249,11 +249,9 @@ def circumstances_of(grades: Grades, contended: bool, kept: bool) -> Circumstanc
 
 
 def is_settled(rule: Rule, grades: Grades, *, may_repeat: bool = True) -> bool:
-    """Tells whether there is a verdict, or no more pairs could bring one."""
+    """Tells whether there is a verdict, or no more pairs could bring one. Totals ask the suite."""
     pairs, uncounted = pair_up(grades)
     evidence = Evidence(pairs, rule, uncounted, may_repeat=may_repeat)
-    if rule.claims_total:
-        return total_of_case(pairs, rule, uncounted, repeatable=evidence.repeatable).is_settled
     clients = evidence_by_client(pairs, rule, uncounted, may_repeat=may_repeat)
     decision, decisive = deciding(evidence, clients)
     return decision.verdict != "inconclusive" or decision.final or decisive.futile
