@@ -92,7 +92,6 @@ def test_the_table_alone_gives_the_same_verdicts(ran):
     ]
 
 
-@pytest.mark.slow
 def test_the_same_receipts_give_the_same_report_and_the_gate_reads_only_a_current_one(ran):
     ran.assay("gate", "--junit", "gate.xml", code=Exit.REGRESSION)
     cases = ElementTree.parse(ran.root / "gate.xml").findall(".//testcase")
