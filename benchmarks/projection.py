@@ -1,4 +1,4 @@
-"""Checks projected tokens against the real CLIs: `python benchmarks/projection.py [NAME...]`.
+"""Checks projected tokens against the real CLIs: `python -m benchmarks.projection [NAME...]`.
 
 Each comparison has two plans. Each plan runs under `sdk`, to be projected, and under each CLI.
 None of them is used to measure the profiles.
