@@ -1,4 +1,4 @@
-"""Simulates the whole verdict rule, read after every pair. Fails if it misses a target.
+"""Simulates the whole verdict, read after every pair. Fails if it misses a target.
 
 Usage: python benchmarks/calibration.py [--runs 2000] [--seed 1]
 """
@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from assay.judge.verdicts.criteria import Criteria, Evidence
 from assay.judge.verdicts.pairs import Pair, Result
-from assay.judge.verdicts.rule import Evidence, Rule
 
 PAIRS = 40
 SD = 0.25  # of a pair's log ratio
@@ -110,7 +110,7 @@ def claims(pairs: list[Pair], metric: str = "cost") -> set[str]:
     """Returns all that is claimed at any reading, with the most lenient `min_pairs`."""
     found = set()
     for n in range(1, len(pairs) + 1):
-        verdict = Evidence(pairs[:n], Rule(metric, min_pairs=5)).decide().verdict
+        verdict = Evidence(pairs[:n], Criteria(metric, min_pairs=5)).decide().verdict
         if verdict in ("cheaper", "costlier"):
             found |= {verdict, "cost"}
         if verdict in ("less_correct", "more_correct"):

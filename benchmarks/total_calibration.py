@@ -1,4 +1,4 @@
-"""Simulates the rule on the total, read after every pair or task. Fails if it misses a target.
+"""Simulates the verdict on the total, read after every pair or task. Fails if it misses a target.
 
 Usage: python benchmarks/total_calibration.py [--runs 2000] [--seed 1] [--only TABLE]
 """
@@ -12,14 +12,14 @@ import numpy as np
 from total_scenarios import ONE_CASE, SUITES, Dice, Tasks
 
 from assay.judge.verdicts import betting
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Result
-from assay.judge.verdicts.rule import Rule
 from assay.judge.verdicts.suite import CasePairs, SuiteEvidence
 from assay.judge.verdicts.total import NEW_TASKS_HEADROOM, NewTasksEvidence, TotalEvidence
 from assay.spec.cohort import Names
 
 METRIC = "input_tokens"
-RULE = Rule(METRIC, min_pairs=5, claims_total=True)
+CRITERIA = Criteria(METRIC, min_pairs=5, claims_total=True)
 STRICT_TARGET = 0.035
 POWER = 0.8
 
@@ -46,24 +46,24 @@ def running_means(columns):
     return means, (means[1] / means[3]) / (means[0] / means[2])
 
 
-def worth_a_bet(units, rule, headroom):
+def worth_a_bet(units, criteria, headroom):
     """Marks the readings that could win. No wealth beats a full stake on the mean gain."""
     (_, after, right_before, right_after), ratio = running_means(units)
-    if rule.ceiling:
-        worst = ratio * rule.ceiling / after
+    if criteria.ceiling:
+        worst = ratio * criteria.ceiling / after
     else:
         dearest = ratio * (np.maximum.accumulate(units[1], -1) / after - 1 / right_after)
         worst = np.maximum(betting.UNSEEN, headroom * dearest)
-    room = (rule.max_loss - right_before + right_after) / (1 - rule.max_loss)
+    room = (criteria.max_loss - right_before + right_after) / (1 - criteria.max_loss)
     gain = np.maximum(0, np.minimum((1 - ratio) / worst, room))
-    return np.arange(1, units.shape[-1] + 1) * np.log1p(gain) >= math.log(2 / rule.alpha)
+    return np.arange(1, units.shape[-1] + 1) * np.log1p(gain) >= math.log(2 / criteria.alpha)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def first_cheaper(rounds, rule=RULE, new_tasks=False, readings=True):
+def first_cheaper(rounds, criteria=CRITERIA, new_tasks=False, readings=True):
     """Returns for each run the number of tasks at which Assay first says `cheaper`, or infinity.
 
-    The whole rule is too slow for millions of readings. So it is asked only where its two bets,
+    The whole verdict is too slow for millions of readings. It is asked only where its two bets,
     placed for all runs at once, have won: it cannot say `cheaper` elsewhere.
     """
     trials = np.stack(rounds, -1)
@@ -73,16 +73,16 @@ def first_cheaper(rounds, rule=RULE, new_tasks=False, readings=True):
     else:
         evidence, headroom, units = TotalEvidence, betting.HEADROOM, trials.reshape(4, runs, -1)
     step = units.shape[-1] // tasks
-    hopeful = worth_a_bet(units, rule, headroom)[:, step - 1 :: step] & readings
+    hopeful = worth_a_bet(units, criteria, headroom)[:, step - 1 :: step] & readings
 
     found = np.full(runs, math.inf)
     for count in np.flatnonzero(hopeful.any(0)) + 1:
         chosen = np.flatnonzero(hopeful[:, count - 1] & np.isinf(found))
-        bets = betting.Units(*units[:, chosen, : count * step], headroom, rule.ceiling)
-        won = bets.ratio_is_below(1, rule.alpha)
-        safe = betting.mean_is_below(bets.losses[won], rule.max_loss, rule.alpha)
+        bets = betting.Units(*units[:, chosen, : count * step], headroom, criteria.ceiling)
+        won = bets.ratio_is_below(1, criteria.alpha)
+        safe = betting.mean_is_below(bets.losses[won], criteria.max_loss, criteria.alpha)
         for run in chosen[won][safe]:
-            if evidence(cases_of(trials[:, run, :count]), rule).decide().verdict == "cheaper":
+            if evidence(cases_of(trials[:, run, :count]), criteria).decide().verdict == "cheaper":
                 found[run] = count
     return found
 
@@ -99,7 +99,7 @@ class Calibration:
         for name, (draw, target, budget) in ONE_CASE.items():
             trials = draw(Dice(self.seed, name, self.runs, self.longest))
             usual = first_cheaper([trials])
-            strict = first_cheaper([trials], replace(RULE, ceiling=budget))
+            strict = first_cheaper([trials], replace(CRITERIA, ceiling=budget))
             row(
                 name,
                 self._share(name, np.isfinite(usual), target),
@@ -113,7 +113,7 @@ class Calibration:
             with np.errstate(divide="ignore"):
                 (_, _, right_before, right_after), ratio = running_means(tasks.expected())
             # By chance, the tasks that have run so far may really be cheaper.
-            false = (ratio > 1 - 1e-9) | (right_before - right_after > RULE.max_loss - 1e-9)
+            false = (ratio > 1 - 1e-9) | (right_before - right_after > CRITERIA.max_loss - 1e-9)
             rounds, these, like_these = [], [], []
             for _ in range(3):
                 rounds.append(tasks.round())
@@ -145,9 +145,9 @@ class Calibration:
 
     def gate(self):
         heading("200 cases of 3 pairs, with no effect", "`less_correct` or `costlier`")
-        script = replace(RULE, min_pairs=3, scripted=True)
-        for name, rule, fails in (
-            ("An agent, and both arms fail 20%", RULE, 0.2),
+        script = replace(CRITERIA, min_pairs=3, scripted=True)
+        for name, criteria, fails in (
+            ("An agent, and both arms fail 20%", CRITERIA, 0.2),
             ("A script, and 5 cases fail half the time", script, 0.5 * (np.arange(200) < 5)),
         ):
             dice = Dice(self.seed, name, self.runs, 200)
@@ -157,7 +157,7 @@ class Calibration:
             failed = []
             for run in range(self.runs):
                 cases = [CasePairs(names, pairs) for pairs in cases_of(trials[:, run])]
-                verdict = SuiteEvidence(cases, rule).decide().verdict
+                verdict = SuiteEvidence(cases, criteria).decide().verdict
                 failed.append(verdict in ("less_correct", "costlier"))
             row(name, self._share(name, failed, 0.05))
 

@@ -1,4 +1,4 @@
-"""Simulated studies for the rule on the total. The baseline's mean cost is 1."""
+"""Simulated studies for the verdict on the total. The baseline's mean cost is 1."""
 
 import math
 import zlib

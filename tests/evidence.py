@@ -4,8 +4,8 @@ from assay.judge.evidence import Judged
 from assay.judge.findings import decide
 from assay.judge.rules import findings_on
 from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Result, UncountedPair
-from assay.judge.verdicts.rule import Rule
 from assay.spec.cohort import Names
 
 NOISY = [(100, 50 + n % 3) for n in range(10)]
@@ -40,14 +40,14 @@ def interrupted(baseline=None, candidate=None):
     return UncountedPair(99, "replaced, because the run was interrupted", baseline, candidate)
 
 
-def rule(**settings):
-    return Rule("tokens", **{"min_pairs": 5} | settings)
+def criteria(**settings):
+    return Criteria("tokens", **{"min_pairs": 5} | settings)
 
 
 def comparison(costs, case="case", uncounted=(), baseline_first=(None,), **settings):
     names = Names(study="s", case=case, driver="sdk", baseline="a", candidate="b")
     return compare(
-        names, pairs(costs, baseline_first), uncounted, rule(**settings), Circumstances()
+        names, pairs(costs, baseline_first), uncounted, criteria(**settings), Circumstances()
     )
 
 

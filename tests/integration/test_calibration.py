@@ -41,17 +41,17 @@ def test_the_simulation_skips_no_reading_that_would_say_cheaper(simulation, new_
     dice = simulation.Dice(1, "a saving", runs=4, tasks=100)
     tasks = simulation.Tasks(dice, dice.spread(0.5), 0.6, fails=(0.03, 0.02))
     rounds = [tasks.round(), tasks.round()]
-    rule = replace(simulation.RULE, ceiling=ceiling)
+    criteria = replace(simulation.CRITERIA, ceiling=ceiling)
     evidence = NewTasksEvidence if new_tasks else TotalEvidence
 
     def first_cheaper(run):
         cases = simulation.cases_of(np.stack(rounds, -1)[:, run])
-        verdicts = (evidence(cases[:count], rule).decide().verdict for count in range(101))
+        verdicts = (evidence(cases[:count], criteria).decide().verdict for count in range(101))
         return next((n for n, verdict in enumerate(verdicts) if verdict == "cheaper"), math.inf)
 
     expected = [first_cheaper(run) for run in range(4)]
     assert min(expected) < 100
-    assert list(simulation.first_cheaper(rounds, rule, new_tasks)) == expected
+    assert list(simulation.first_cheaper(rounds, criteria, new_tasks)) == expected
 
 
 @pytest.mark.parametrize("ratio", [0.3, 1.5])

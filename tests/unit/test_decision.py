@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 import pytest
-from evidence import pairs, rule
+from evidence import criteria, pairs
 
 from assay.judge.findings import Exit
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Result
-from assay.judge.verdicts.rule import Rule
 from assay.judge.verdicts.suite import CasePairs, compare_cases
 from assay.report.markdown import markdown
 from assay.report.run.content import report_of
@@ -21,7 +21,7 @@ from assay.report.run.terms import terms_in
 from assay.report.terminal import terminal
 from assay.spec.cohort import Names
 
-SCRIPTED = Rule("reply_tokens", min_pairs=3, scripted=True)
+SCRIPTED = Criteria("reply_tokens", min_pairs=3, scripted=True)
 
 
 def terminal_lines(decision):
@@ -32,7 +32,7 @@ def trial(tokens=1000, correct=True, **metrics):
     return Result(correct, {"reply_tokens": tokens, **metrics})
 
 
-def summary_of(candidates, rule=SCRIPTED):
+def summary_of(candidates, criteria=SCRIPTED):
     """Takes the pairs of each case, by candidate."""
     verdicts = []
     for candidate, cases in candidates.items():
@@ -40,12 +40,12 @@ def summary_of(candidates, rule=SCRIPTED):
         for case, costs in cases.items():
             names = Names(study="s", case=case, driver="sdk", baseline="a", candidate=candidate)
             made.append(CasePairs(names, pairs(costs, (True, False))))
-        verdicts.append(compare_cases(made, rule))
+        verdicts.append(compare_cases(made, criteria))
     return summarise([], verdicts)
 
 
-def comparison_of(costs, rule=SCRIPTED):
-    return summary_of({"b": {"c": costs}}, rule).comparisons[0]
+def comparison_of(costs, criteria=SCRIPTED):
+    return summary_of({"b": {"c": costs}}, criteria).comparisons[0]
 
 
 def thrice(candidate, baseline=None):
@@ -127,7 +127,7 @@ def test_a_large_rise_is_pointed_out_beside_a_pass(before, after, said, tokens):
 def test_a_noisy_rise_must_be_in_more_pairs_than_chance_gives(rising, is_named):
     seconds = [9] * rising + [1] * (20 - rising)
     costs = [(trial(seconds=2), trial(500, seconds=each)) for each in seconds]
-    found = comparison_of(costs, Rule("reply_tokens", min_pairs=20))
+    found = comparison_of(costs, Criteria("reply_tokens", min_pairs=20))
     assert ("seconds" in found.large_rises) == is_named
 
 
@@ -149,7 +149,7 @@ def test_the_servers_saving_stands_beside_the_clients_with_the_reason(after, cel
 
 def test_a_word_is_explained_if_and_only_if_it_is_used():
     noisy = [(100, 50 + n % 3) for n in range(10)]
-    said = " ".join(terminal_lines(decision_of(summary_of({"b": {"c": noisy}}, rule()))))
+    said = " ".join(terminal_lines(decision_of(summary_of({"b": {"c": noisy}}, criteria()))))
     assert "10 pairs" in said and "A pair is a trial of" in said and "Typically: in the" in said
     assert not re.search("points|margin|cohort|clips", said)
     assert terms_in(["repair s/pair two-arm"]) == []

@@ -8,13 +8,13 @@ from evidence import interrupted, judge, pairs
 
 from assay.judge.findings import Exit
 from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.criteria import Criteria, Evidence
 from assay.judge.verdicts.pairs import Result, UncountedPair
-from assay.judge.verdicts.rule import Evidence, Rule
 from assay.report.run import sentences
 from assay.spec.cohort import Names
 
 NAMES = Names(study="s", case="c", driver="sdk", baseline="a", candidate="b")
-RULE = Rule("reply_tokens", min_pairs=3, scripted=True)
+CRITERIA = Criteria("reply_tokens", min_pairs=3, scripted=True)
 PRICED = {"clients": ("codex",), "task_first": True}
 BOTH_ORDERS = (True, False)
 HALF = [(1000, 500)]
@@ -31,9 +31,9 @@ def paired(costs, orders=BOTH_ORDERS):
 
 
 def compared(costs, orders=BOTH_ORDERS, uncounted=(), may_repeat=True, **settings):
-    rule = replace(RULE, **settings)
+    criteria = replace(CRITERIA, **settings)
     run = Circumstances(fingerprint="f")
-    return compare(NAMES, paired(costs, orders), uncounted, rule, run, may_repeat=may_repeat)
+    return compare(NAMES, paired(costs, orders), uncounted, criteria, run, may_repeat=may_repeat)
 
 
 WRONG = trial(500, correct=False)
@@ -131,9 +131,9 @@ def test_a_change_must_clear_the_jitter(costs, verdict):
 )
 def test_equal_arms_with_jitter_seldom_pass_as_cheaper(draw, limit):
     chance = random.Random(1)
-    rule = replace(RULE, margin=0)
+    criteria = replace(CRITERIA, margin=0)
     runs = [paired([(draw(chance), draw(chance)) for _ in range(3)]) for _ in range(4000)]
-    verdicts = [Evidence(run, rule).decide().verdict for run in runs]
+    verdicts = [Evidence(run, criteria).decide().verdict for run in runs]
     assert verdicts.count("cheaper") <= limit * len(runs)
     assert verdicts.count("costlier") <= limit * len(runs)
 

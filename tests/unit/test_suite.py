@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from assay.judge.verdicts.comparison import Circumstances
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Result, UncountedPair
-from assay.judge.verdicts.rule import Rule
 from assay.judge.verdicts.suite import CasePairs, SuiteEvidence, SuiteVerdicts, compare_cases
 from assay.spec.cohort import Names
 from assay.spec.load import load
@@ -14,8 +14,8 @@ from assay.spec.metrics import task_usd
 
 METRIC = "reply_tokens"
 USD = task_usd("claude")
-AGENT = Rule(METRIC, min_pairs=20, claims_total=True)
-SCRIPT = Rule(METRIC, min_pairs=3, scripted=True, claims_total=True)
+AGENT = Criteria(METRIC, min_pairs=20, claims_total=True)
+SCRIPT = Criteria(METRIC, min_pairs=3, scripted=True, claims_total=True)
 PRICED = replace(SCRIPT, clients=("claude",), task_first=True)
 
 
@@ -43,8 +43,8 @@ def noisy(count, ratio, pairs, seed=1, fails=0):
     return [case(n, [(draw(100), draw(100 * ratio)) for _ in range(pairs)]) for n in range(count)]
 
 
-def suite(cases, rule):
-    verdicts = compare_cases(cases, rule)
+def suite(cases, criteria):
+    verdicts = compare_cases(cases, criteria)
     assert SuiteVerdicts.model_validate_json(verdicts.model_dump_json()) == verdicts
     return verdicts.suite
 
@@ -121,10 +121,10 @@ def test_an_agent_must_fail_a_case_more_often_among_more_cases():
     assert (verdict(5), verdict(7)) == ("inconclusive", "less_correct")
 
 
-@pytest.mark.parametrize("rule", [AGENT, SCRIPT])
-def test_noise_in_single_cases_seldom_fails_a_suite(rule):
+@pytest.mark.parametrize("criteria", [AGENT, SCRIPT])
+def test_noise_in_single_cases_seldom_fails_a_suite(criteria):
     suites = [noisy(200, 1, 3, seed, fails=0.3) for seed in range(20)]
-    assert sum(bool(SuiteEvidence(cases, rule).less_correct) for cases in suites) <= 1
+    assert sum(bool(SuiteEvidence(cases, criteria).less_correct) for cases in suites) <= 1
 
 
 def test_a_noisy_saving_is_found_and_bounded():

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from click.testing import CliRunner
-from evidence import pairs, result, rule, ungraded, wrong
+from evidence import criteria, pairs, result, ungraded, wrong
 
 from assay.base.errors import AssayError
 from assay.cli.compare import compare
@@ -43,7 +43,7 @@ def summary_of(cases, circumstances=(), **settings):
         order = (n % 2 == 0, n % 2 == 1)
         costs = [[in_reply_tokens(cost) for cost in arms] for arms in costs]
         made.append(CasePairs(names, pairs(costs, order), (), *circumstances[n : n + 1]))
-    applied = replace(rule(**{"claims_total": True} | settings), metric="reply_tokens")
+    applied = replace(criteria(**{"claims_total": True} | settings), metric="reply_tokens")
     return summarise([], [compare_cases(made, applied)])
 
 

@@ -5,8 +5,8 @@ from evidence import judge
 
 from assay.judge.findings import Exit
 from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Result
-from assay.judge.verdicts.rule import Rule
 from assay.report.run import sentences
 from assay.spec.cohort import Names
 
@@ -27,8 +27,8 @@ def compared(candidates, baselines=None, task_first=True, **settings):
     baselines = baselines if isinstance(baselines, list) else [baselines or arm()] * len(candidates)
     both = enumerate(zip(baselines, candidates, strict=True))
     pairs = [Pair(index, *arms, baseline_first=index % 2 == 0) for index, arms in both]
-    rule = Rule("reply_tokens", 5, clients=CLIENTS, task_first=task_first, **settings)
-    return compare(NAMES, pairs, [], rule, Circumstances())
+    criteria = Criteria("reply_tokens", 5, clients=CLIENTS, task_first=task_first, **settings)
+    return compare(NAMES, pairs, [], criteria, Circumstances())
 
 
 @pytest.mark.parametrize(

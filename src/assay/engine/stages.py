@@ -117,7 +117,9 @@ def _run_to_verdicts(
 
     def case_is_settled(case: int, may_repeat: bool, ledger: Ledger) -> bool:
         grades = graders[case].grade(ledger)
-        return comparison.is_settled(comparison.rule_of(suite[case]), grades, may_repeat=may_repeat)
+        return comparison.is_settled(
+            comparison.criteria_of(suite[case]), grades, may_repeat=may_repeat
+        )
 
     most = suite[0].pairs
     if suite[0].claims_total:

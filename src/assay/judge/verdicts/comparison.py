@@ -10,11 +10,11 @@ from assay.judge.changes.record import Changes
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts import descriptive
 from assay.judge.verdicts.accuracy import loss_interval
+from assay.judge.verdicts.criteria import Criteria, Decision, Evidence, Total, Verdict
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Result, Role, UncountedPair, pair_up
 from assay.judge.verdicts.pairs_needed import PairsNeeded, pairs_needed
 from assay.judge.verdicts.repeats import spread
-from assay.judge.verdicts.rule import Decision, Evidence, Rule, Total, Verdict
 from assay.judge.verdicts.task import deciding, evidence_by_client, task_cost
 from assay.judge.verdicts.total import total_of_case
 from assay.spec.cohort import Cohort, Names
@@ -140,23 +140,23 @@ def compare(
     names: Names,
     pairs: Sequence[Pair],
     uncounted: Sequence[UncountedPair],
-    rule: Rule,
+    criteria: Criteria,
     circumstances: Circumstances,
     *,
     may_repeat: bool = True,
 ) -> Comparison:
     """`may_repeat` is false when another case has shown that the study is not repeatable."""
-    evidence = Evidence(pairs, rule, uncounted, may_repeat=may_repeat)
-    clients = evidence_by_client(pairs, rule, uncounted, may_repeat=may_repeat)
+    evidence = Evidence(pairs, criteria, uncounted, may_repeat=may_repeat)
+    clients = evidence_by_client(pairs, criteria, uncounted, may_repeat=may_repeat)
     decision, decisive = deciding(evidence, clients)
-    total = total_of_case(pairs, rule, uncounted, repeatable=evidence.repeatable)
+    total = total_of_case(pairs, criteria, uncounted, repeatable=evidence.repeatable)
     in_total, _ = total.outcome
     total_low, total_high = total.interval or (None, None)
-    if rule.claims_total:
+    if criteria.claims_total:
         decision = in_total
     outlook = None
     if decision.verdict == "inconclusive":
-        if not (decision.final or rule.claims_total):
+        if not (decision.final or criteria.claims_total):
             outlook = pairs_needed(decisive, decision.to_clear)
         if circumstances.stopped:
             decision = Decision("inconclusive", "the cohort stopped early")
@@ -164,9 +164,9 @@ def compare(
     low, high = evidence.interval or (None, None)
     loss_low = loss_high = None
     if evidence.tally.pairs and not evidence.repeatable:
-        loss_low, loss_high = loss_interval(evidence.tally, rule.alpha)
+        loss_low, loss_high = loss_interval(evidence.tally, criteria.alpha)
 
-    ratios = {pair.number: ratio for pair in pairs if (ratio := pair.ratio(rule.metric))}
+    ratios = {pair.number: ratio for pair in pairs if (ratio := pair.ratio(criteria.metric))}
     worst = max(ratios, key=ratios.__getitem__, default=None)
     eligible_ratios = {}
     if evidence.ratio:
@@ -182,14 +182,14 @@ def compare(
 
     return Comparison(
         **names.model_dump(),
-        metric=rule.metric,
+        metric=criteria.metric,
         pairs=len(evidence.eligible),
         ratio=evidence.ratio,
         low=low,
         high=high,
         verdict=decision.verdict,
         reason=decision.reason,
-        alpha=rule.alpha,
+        alpha=criteria.alpha,
         pairs_run=len(pairs),
         high_holds=evidence.safe and evidence.candidate.exact and not evidence.obstacle,
         accuracy_loss_low=loss_low,
@@ -216,10 +216,10 @@ def compare(
         damaged=list(circumstances.damaged),
         warnings=list(circumstances.warnings),
         withheld_by=decision.withheld_by,
-        decided_by=decision.metric or rule.metric,
+        decided_by=decision.metric or criteria.metric,
         task={client: task_cost(client, found) for client, found in clients.items()},
-        task_first=rule.task_first,
-        rule=rule,
+        task_first=criteria.task_first,
+        rule=criteria,
         in_total=in_total.verdict,
         total_reason=in_total.reason,
         total_ratio=total.ratio,
@@ -231,7 +231,7 @@ def compare(
         changes=circumstances.changes,
         kept=circumstances.kept,
         fewest_pairs=evidence.fewest_pairs,
-        repeat_spread=spread(pairs, rule.metric) if evidence.repeatable else None,
+        repeat_spread=spread(pairs, criteria.metric) if evidence.repeatable else None,
     )
 
 
@@ -248,18 +248,18 @@ def circumstances_of(grades: Grades, contended: bool, kept: bool) -> Circumstanc
     )
 
 
-def is_settled(rule: Rule, grades: Grades, *, may_repeat: bool = True) -> bool:
+def is_settled(criteria: Criteria, grades: Grades, *, may_repeat: bool = True) -> bool:
     """Tells whether there is a verdict, or no more pairs could bring one. Totals ask the suite."""
     pairs, uncounted = pair_up(grades)
-    evidence = Evidence(pairs, rule, uncounted, may_repeat=may_repeat)
-    clients = evidence_by_client(pairs, rule, uncounted, may_repeat=may_repeat)
+    evidence = Evidence(pairs, criteria, uncounted, may_repeat=may_repeat)
+    clients = evidence_by_client(pairs, criteria, uncounted, may_repeat=may_repeat)
     decision, decisive = deciding(evidence, clients)
     return decision.verdict != "inconclusive" or decision.final or decisive.futile
 
 
-def rule_of(cohort: Cohort) -> Rule:
+def criteria_of(cohort: Cohort) -> Criteria:
     study = cohort.study
-    return Rule(
+    return Criteria(
         metric=cohort.metric,
         min_pairs=cohort.min_pairs,
         margin=study.margin,
@@ -308,7 +308,7 @@ def _known_values(results: Sequence[Result]) -> dict[str, list[float]]:
 
 
 def _excluded_pairs(evidence: Evidence, uncounted: Sequence[UncountedPair]) -> list[Excluded]:
-    metric = evidence.rule.metric
+    metric = evidence.criteria.metric
     excluded = []
     for pair in evidence.pairs:
         exclusion = evidence.exclusion(pair)

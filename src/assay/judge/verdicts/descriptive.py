@@ -4,8 +4,8 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 
+from assay.judge.verdicts.criteria import Evidence
 from assay.judge.verdicts.pairs import Pair
-from assay.judge.verdicts.rule import Evidence
 from assay.spec.metrics import FEWEST_PAIRS, FEWEST_REPEATS, LEAST_RISES, NOISY, WATCHED
 
 LARGE_ORDER_EFFECT = 0.05
@@ -91,7 +91,7 @@ def _both_known(pairs: Iterable[Pair], metric: str) -> list[tuple[float, float]]
 def _is_no_chance(evidence: Evidence, metric: str, values: Sequence[tuple[float, float]]) -> bool:
     """This is a sign test. A script has only the machine's noise, so it needs fewer pairs."""
     lead = sum((after > before) - (after < before) for before, after in values)
-    if evidence.rule.scripted and lead == len(values):
+    if evidence.criteria.scripted and lead == len(values):
         return metric not in NOISY or lead >= FEWEST_REPEATS
     return lead > 2 * math.sqrt(len(values))
 
@@ -99,7 +99,7 @@ def _is_no_chance(evidence: Evidence, metric: str, values: Sequence[tuple[float,
 def order_effect(evidence: Evidence) -> tuple[float | None, bool]:
     """Returns the cost of running second over that of running first, and if it is clearly large."""
     pairs = evidence.eligible
-    metric = evidence.rule.metric
+    metric = evidence.criteria.metric
     # These are named for the candidate's place.
     second = log_ratios([pair for pair in pairs if pair.baseline_first is True], metric)
     first = log_ratios([pair for pair in pairs if pair.baseline_first is False], metric)
@@ -120,6 +120,6 @@ def ratios_by_host(evidence: Evidence) -> dict[str, float]:
         if pair.host:
             hosts.setdefault(pair.host, []).append(pair)
     return {
-        host: geometric_mean(log_ratios(hosts[host], evidence.rule.metric))
+        host: geometric_mean(log_ratios(hosts[host], evidence.criteria.metric))
         for host in sorted(hosts)
     }

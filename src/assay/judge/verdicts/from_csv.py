@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from assay.base.errors import AssayError, suggest
 from assay.judge.verdicts.comparison import Circumstances, compare
+from assay.judge.verdicts.criteria import Criteria
+from assay.judge.verdicts.criteria_columns import criteria_in
 from assay.judge.verdicts.pairs import Pair, Result, UncountedPair, on_equal_terms
-from assay.judge.verdicts.rule import Rule
-from assay.judge.verdicts.rule_columns import rule_in
 from assay.judge.verdicts.suite import CasePairs, SuiteVerdicts, compare_cases
 from assay.spec.cohort import Names
 from assay.spec.drivers import kind_of
@@ -23,7 +23,7 @@ KEYS = ("case", "pair", "arm")
 
 @dataclass(frozen=True)
 class Options:
-    """These are the options of `assay compare`. Those given override a table's own rule."""
+    """These are the options of `assay compare`. Those given override a table's criteria."""
 
     metric: str
     baseline: str
@@ -97,7 +97,7 @@ def compare_file(path: Path, options: Options, name: str | None = None) -> list[
         _check_cases(table, suites)
     verdicts = []
     for members in suites.values():
-        rules = _rules(table, members, options)
+        by_case = _criteria_by_case(table, members, options)
         cases = []
         for member in members:
             names = Names(
@@ -108,16 +108,18 @@ def compare_file(path: Path, options: Options, name: str | None = None) -> list[
                 candidate=members[0].row["arm"],
             )
             cases.append(_case(table, member, names, baseline))
-        verdicts.append(_verdicts(cases, rules, _count(table, members[0].row, "suite_missing")))
+        verdicts.append(_verdicts(cases, by_case, _count(table, members[0].row, "suite_missing")))
     return verdicts
 
 
-def _verdicts(cases: Sequence[CasePairs], rules: Sequence[Rule], missing: int) -> SuiteVerdicts:
+def _verdicts(
+    cases: Sequence[CasePairs], by_case: Sequence[Criteria], missing: int
+) -> SuiteVerdicts:
     """`missing` counts the cases that broke in their run, and left no row."""
-    if len(set(rules)) > 1 or len({case.names.case for case in cases}) < len(cases):
+    if len(set(by_case)) > 1 or len({case.names.case for case in cases}) < len(cases):
         alone = [
-            compare(case.names, case.pairs, case.uncounted, rule, case.circumstances)
-            for case, rule in zip(cases, rules, strict=True)
+            compare(case.names, case.pairs, case.uncounted, criteria, case.circumstances)
+            for case, criteria in zip(cases, by_case, strict=True)
         ]
         return SuiteVerdicts(comparisons=alone)
     stopped = Circumstances(stopped="The run stopped a cohort before its first pair.")
@@ -125,7 +127,7 @@ def _verdicts(cases: Sequence[CasePairs], rules: Sequence[Rule], missing: int) -
         CasePairs(cases[0].names.model_copy(update={"case": f"missing case {n}"}), [], (), stopped)
         for n in range(1, missing + 1)
     ]
-    found = compare_cases([*cases, *unnamed], rules[0])
+    found = compare_cases([*cases, *unnamed], by_case[0])
     return SuiteVerdicts(comparisons=found.comparisons[: len(cases)], suite=found.suite)
 
 
@@ -167,28 +169,28 @@ def _case(table: Table, member: Member, names: Names, baseline: str) -> CasePair
     return CasePairs(names, pairs, uncounted + _lost_pairs(table, row), circumstances)
 
 
-def _rules(table: Table, members: Sequence[Member], options: Options) -> list[Rule]:
-    """Returns each member's rule. A total needs them all to be the same."""
+def _criteria_by_case(table: Table, members: Sequence[Member], options: Options) -> list[Criteria]:
+    """Returns each member's criteria. A total needs them all to be the same."""
     if not options.suite:
-        return [_rule(table, member, _priced_clients([member]), options) for member in members]
+        return [_criteria(table, member, _priced_clients([member]), options) for member in members]
     clients = _priced_clients(members)
-    rules = [_rule(table, member, clients, options) for member in members]
-    for member, rule in zip(members, rules, strict=True):
-        if rule != rules[0]:
+    by_case = [_criteria(table, member, clients, options) for member in members]
+    for member, criteria in zip(members, by_case, strict=True):
+        if criteria != by_case[0]:
             table.fail(
                 member.row.line,
                 f"its rule_ columns differ from those of row {members[0].row.line}. "
                 "Give it its own study, or remove every column that starts with rule_.",
             )
-    return rules
+    return by_case
 
 
-def _rule(table: Table, member: Member, clients: tuple[str, ...], options: Options) -> Rule:
+def _criteria(table: Table, member: Member, clients: tuple[str, ...], options: Options) -> Criteria:
     metric = column_name(options.metric)
-    rule = rule_in(table, member.row)
-    if rule is None:
+    criteria = criteria_in(table, member.row)
+    if criteria is None:
         kind = kind_of(member.row["driver"])
-        rule = Rule(
+        criteria = Criteria(
             metric,
             kind.min_pairs,
             candidates=member.candidates,
@@ -197,16 +199,18 @@ def _rule(table: Table, member: Member, clients: tuple[str, ...], options: Optio
             claims_total=options.suite,
         )
     # Task cost goes before the run's own metric, if it did in the run, and before no other.
-    as_in_the_run = rule.task_first and metric == rule.metric
+    as_in_the_run = criteria.task_first and metric == criteria.metric
     return replace(
-        rule,
+        criteria,
         metric=metric,
-        min_pairs=options.min_pairs or rule.min_pairs,
-        margin=rule.margin if options.margin is None else options.margin,
-        tolerance=rule.tolerance if options.tolerance is None else options.tolerance,
-        require_plan=options.require_plan or rule.require_plan,
-        ceiling=rule.ceiling if metric == rule.metric else 0,  # it is in that metric's units
-        task_first=as_in_the_run or (metric == TASK_COST and bool(rule.clients)),
+        min_pairs=options.min_pairs or criteria.min_pairs,
+        margin=criteria.margin if options.margin is None else options.margin,
+        tolerance=criteria.tolerance if options.tolerance is None else options.tolerance,
+        require_plan=options.require_plan or criteria.require_plan,
+        ceiling=criteria.ceiling
+        if metric == criteria.metric
+        else 0,  # it is in that metric's units
+        task_first=as_in_the_run or (metric == TASK_COST and bool(criteria.clients)),
     )
 
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from assay.base.schema import Schema
 from assay.judge.changes.record import Changes
+from assay.judge.verdicts.criteria import Criteria, Verdict
 from assay.judge.verdicts.repeats import Repeats
-from assay.judge.verdicts.rule import Rule, Verdict
 from assay.judge.verdicts.task import TaskCost
 
 
@@ -48,7 +48,7 @@ class Outcome(Schema):
     """The cause of a lower bound, when that is why the verdict is inconclusive."""
     stopped: str | None = None
     """Why a cohort stopped early, if any did."""
-    rule: Rule | None = None
+    rule: Criteria | None = None  # named as in summary.json
     """The settings that the verdict was reached with."""
     changes: Changes | None = None
     """What the candidate's replies lost. Of several cases, only their suite has the catalog."""

@@ -5,7 +5,7 @@ import statistics
 
 from assay.base.schema import Schema
 from assay.judge.verdicts.accuracy import rules_out
-from assay.judge.verdicts.rule import Evidence
+from assay.judge.verdicts.criteria import Evidence
 from assay.judge.verdicts.sequence import MAX_LOG, t_radius
 from assay.spec.metrics import FEWEST_PAIRS, TASK
 
@@ -50,18 +50,18 @@ def _narrowing_is_no_help(evidence: Evidence, to_clear: float | None) -> bool:
 
 
 def _settles(evidence: Evidence, total: int, to_clear: float | None) -> bool:
-    rule = evidence.rule
+    criteria = evidence.criteria
     logs = evidence.logs
     growth = total / len(evidence.pairs)
     if not evidence.safe:  # then only the evidence on accuracy can decide
         tally = evidence.tally.times(growth)
-        may_become_safe = evidence.baseline.failed and tally.loss < rule.max_loss
-        if may_become_safe and rules_out(tally, rule.max_loss, rule.alpha):
+        may_become_safe = evidence.baseline.failed and tally.loss < criteria.max_loss
+        if may_become_safe and rules_out(tally, criteria.max_loss, criteria.alpha):
             return True
-        return rules_out(tally, 0, rule.alpha)
+        return rules_out(tally, 0, criteria.alpha)
     if len(logs) < 2:
         return not logs or len(logs) * growth >= FEWEST_PAIRS
-    radius = t_radius(int(len(logs) * growth), statistics.variance(logs), rule.alpha)
+    radius = t_radius(int(len(logs) * growth), statistics.variance(logs), criteria.alpha)
     mean = statistics.fmean(logs)
     if to_clear:
         return radius < abs(mean - math.log(to_clear))
@@ -73,7 +73,7 @@ def _settles(evidence: Evidence, total: int, to_clear: float | None) -> bool:
 
 def _costs(evidence: Evidence, pairs: int) -> dict[str, float]:
     costs = {}
-    for metric in (evidence.rule.metric, "seconds", "cost_usd"):
+    for metric in (evidence.criteria.metric, "seconds", "cost_usd"):
         values = [result.metrics.get(metric) for pair in evidence.pairs for result in pair.results]
         known = [value for value in values if value is not None]
         if known and metric not in TASK:  # nobody pays a projection

@@ -12,7 +12,7 @@ Repeats = Literal["repeatable", "unrepeated"]
 
 
 class Settings(Protocol):
-    """The part of a `Rule` that is read here. The rule builds on this module."""
+    """The part of `Criteria` that is read here. That class builds on this module."""
 
     @property
     def scripted(self) -> bool: ...
@@ -24,13 +24,15 @@ class Settings(Protocol):
     def min_pairs(self) -> int: ...
 
 
-def agree(pairs: Sequence[Pair], rule: Settings, uncounted: Sequence[UncountedPair] = ()) -> bool:
+def agree(
+    pairs: Sequence[Pair], criteria: Settings, uncounted: Sequence[UncountedPair] = ()
+) -> bool:
     """Tells whether each arm of a scripted study has repeated its grade and its counts so far."""
-    if not rule.scripted or rule.metric not in STEADY:
+    if not criteria.scripted or criteria.metric not in STEADY:
         return False
     if any(pair.candidate_lost or pair.damaged for pair in uncounted):
         return False
-    metrics = (rule.metric, *map(task_usd, rule.clients))
+    metrics = (criteria.metric, *map(task_usd, criteria.clients))
     for arm, unpaired in zip(_arms(pairs), _arms(uncounted), strict=True):
         # A trial without a partner still shows whether its arm can fail.
         strays = {result.correct for result in unpaired} - {None}
@@ -44,14 +46,14 @@ def agree(pairs: Sequence[Pair], rule: Settings, uncounted: Sequence[UncountedPa
     return True
 
 
-def label(pairs: Sequence[Pair], rule: Settings) -> Repeats | None:
+def label(pairs: Sequence[Pair], criteria: Settings) -> Repeats | None:
     """Says what pairs that agree amount to: nothing, while they are too few."""
-    if len(pairs) < rule.min_pairs:
+    if len(pairs) < criteria.min_pairs:
         return None
     both_orders = {True, False} <= {pair.baseline_first for pair in pairs}
     if len(pairs) >= FEWEST_REPEATS and both_orders:
         return "repeatable"
-    return "unrepeated" if rule.min_pairs < FEWEST_REPEATS else None
+    return "unrepeated" if criteria.min_pairs < FEWEST_REPEATS else None
 
 
 def spread(pairs: Sequence[Pair], metric: str) -> float:

@@ -18,12 +18,12 @@ from assay.judge.verdicts.comparison import (
     Comparison,
     circumstances_of,
     compare,
-    rule_of,
+    criteria_of,
 )
+from assay.judge.verdicts.criteria import Criteria, Decision, Verdict
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Role, UncountedPair, pair_up
 from assay.judge.verdicts.repeats import agree, label
-from assay.judge.verdicts.rule import Decision, Rule, Verdict
 from assay.judge.verdicts.task import TaskCost, task_cost
 from assay.judge.verdicts.total import (
     NewTasksEvidence,
@@ -68,7 +68,7 @@ class Suite(Outcome):
     """The pairs of rounds that not every case has finished."""
     broken: list[str]
     """The cases that stopped early, or have a damaged receipt or an ungraded trial."""
-    rule: Rule
+    rule: Criteria
 
     @property
     def trials(self) -> int:
@@ -124,17 +124,17 @@ class CasePairs:
 
 def compare_suite(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> SuiteVerdicts:
     """Takes the cohorts of one study, driver and candidate, without probes, and their grades."""
-    return compare_cases(_cases_of(cohorts, grades), rule_of(cohorts[0]))
+    return compare_cases(_cases_of(cohorts, grades), criteria_of(cohorts[0]))
 
 
 def is_settled(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
     """Tells whether the suite has a verdict, or no more rounds could bring one."""
-    return SuiteEvidence(_cases_of(cohorts, grades), rule_of(cohorts[0])).is_settled
+    return SuiteEvidence(_cases_of(cohorts, grades), criteria_of(cohorts[0])).is_settled
 
 
 def all_agree(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
     """Tells whether every case has repeated itself so far, so that each may stop on its repeats."""
-    return SuiteEvidence(_cases_of(cohorts, grades), rule_of(cohorts[0])).all_agree
+    return SuiteEvidence(_cases_of(cohorts, grades), criteria_of(cohorts[0])).all_agree
 
 
 def unanswered(cases: Sequence[Comparison]) -> list[Comparison]:
@@ -159,15 +159,15 @@ def unchecked(suite: Outcome, cases: Sequence[Comparison]) -> list[Comparison]:
     return found
 
 
-def compare_cases(cases: Sequence[CasePairs], rule: Rule) -> SuiteVerdicts:
+def compare_cases(cases: Sequence[CasePairs], criteria: Criteria) -> SuiteVerdicts:
     """Gives each case its verdict, and the suite its own."""
-    evidence = SuiteEvidence(cases, rule)
+    evidence = SuiteEvidence(cases, criteria)
     comparisons = [
         compare(
             case.names,
             case.pairs,
             case.uncounted,
-            rule,
+            criteria,
             case.circumstances,
             may_repeat=evidence.all_agree,
         )
@@ -184,17 +184,17 @@ def compare_cases(cases: Sequence[CasePairs], rule: Rule) -> SuiteVerdicts:
 class SuiteEvidence:
     """Works out what cases show together."""
 
-    def __init__(self, cases: Sequence[CasePairs], rule: Rule) -> None:
+    def __init__(self, cases: Sequence[CasePairs], criteria: Criteria) -> None:
         self.cases = cases
-        self.rule = rule
+        self.criteria = criteria
         self.counted = [case for case in cases if case.pairs and not case.absent]
-        self.all_agree = all(agree(case.pairs, rule, case.uncounted) for case in cases)
+        self.all_agree = all(agree(case.pairs, criteria, case.uncounted) for case in cases)
 
         rounds = min((len(case.pairs) for case in self.counted), default=0)
         whole = [case.pairs[:rounds] for case in self.counted]
         uncounted = [pair for case in cases for pair in case.uncounted]
-        repeats = self.all_agree and weakest_label([case.pairs for case in self.counted], rule)
-        self.total = (RepeatedEvidence if repeats else TotalEvidence)(whole, rule, uncounted)
+        repeats = self.all_agree and weakest_label([case.pairs for case in self.counted], criteria)
+        self.total = (RepeatedEvidence if repeats else TotalEvidence)(whole, criteria, uncounted)
 
     def decide(self) -> Decision:
         if self.less_correct:
@@ -238,9 +238,9 @@ class SuiteEvidence:
             if (True, False) not in seen:
                 continue
             # A script's grade that repeats is believed, unless the flaky cases make that likely.
-            repeats = self.rule.scripted and len(seen) == 1 and label(case.pairs, self.rule)
-            believed = repeats and flaky * 0.25 ** len(case.pairs) <= self.rule.alpha / 2
-            if believed or loses_accuracy(_losses(case), self.rule.alpha / len(self.counted)):
+            repeats = self.criteria.scripted and len(seen) == 1 and label(case.pairs, self.criteria)
+            believed = repeats and flaky * 0.25 ** len(case.pairs) <= self.criteria.alpha / 2
+            if believed or loses_accuracy(_losses(case), self.criteria.alpha / len(self.counted)):
                 found.append(case.names.case)
         return found
 
@@ -264,18 +264,18 @@ def _cases_of(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> list[CaseP
 
 
 def _suite(evidence: SuiteEvidence) -> Suite:
-    rule = evidence.rule
+    criteria = evidence.criteria
     total = evidence.total
     decision = evidence.decide()
     low, high = total.interval or (None, None)
     loss_low, loss_high = total.loss_bounds or (None, None)
     broken = [case.names.case for case in evidence.cases if case.is_broken]
     decisive = total.outcome[1] if decision.metric == TASK_COST else total
-    costs = _costs_by_case(evidence, decisive.rule.metric)
+    costs = _costs_by_case(evidence, decisive.criteria.metric)
     changes = [case.circumstances.changes for case in evidence.cases if case.circumstances.changes]
     return Suite(
         **evidence.cases[0].names.model_dump(exclude={"case"}),
-        metric=rule.metric,
+        metric=criteria.metric,
         cases=len(evidence.counted),
         pairs=len(total.pairs),
         ratio=total.ratio,
@@ -283,9 +283,9 @@ def _suite(evidence: SuiteEvidence) -> Suite:
         high=high,
         verdict=decision.verdict,
         reason=decision.reason,
-        claim="total" if rule.claims_total else "typical",
-        decided_by=decision.metric or rule.metric,
-        task_first=rule.task_first,
+        claim="total" if criteria.claims_total else "typical",
+        decided_by=decision.metric or criteria.metric,
+        task_first=criteria.task_first,
         task={client: _task_cost(client, found) for client, found in total.clients.items()},
         repeats=total.repeats,
         high_holds=total.high_holds and not (broken or evidence.less_correct),
@@ -299,7 +299,7 @@ def _suite(evidence: SuiteEvidence) -> Suite:
         blow_ups=int(total.blow_ups.sum()),
         blow_up_share=total.blow_up_share,
         less_correct=evidence.less_correct,
-        other_way=_other_way(costs, rule.margin),
+        other_way=_other_way(costs, criteria.margin),
         largest=_largest(costs),
         left_out={
             case.names.case: "its artifact is absent" if case.absent else "it has no pair"
@@ -310,7 +310,7 @@ def _suite(evidence: SuiteEvidence) -> Suite:
         stopped=evidence.stopped,
         broken=broken,
         withheld_by=decision.withheld_by,
-        rule=rule,
+        rule=criteria,
     )
 
 
@@ -321,7 +321,7 @@ def _like_these(evidence: SuiteEvidence, on_these: Decision) -> TasksLikeThese |
     cases = total.cases
     if total.repeatable:  # the order then has no effect to guard against
         cases = [[replace(pair, baseline_first=None) for pair in pairs] for pairs in cases]
-    tasks = NewTasksEvidence(cases, total.rule, total.uncounted)
+    tasks = NewTasksEvidence(cases, total.criteria, total.uncounted)
     decision, _ = tasks.outcome
     if decision.verdict in ("cheaper", "same") and on_these.verdict != decision.verdict:
         decision = replace(on_these, verdict="inconclusive")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Literal
 
 from assay.base.schema import Schema
+from assay.judge.verdicts.criteria import Criteria, Decision, Evidence
 from assay.judge.verdicts.pairs import Pair, Role, UncountedPair
 from assay.judge.verdicts.repeats import agree
-from assay.judge.verdicts.rule import Decision, Evidence, Rule
 from assay.spec.metrics import CLIENT_NAMES, TASK_COST, task_tokens, task_usd
 
 # Beyond the margin. A client that says `clipped` or `unknown` says nothing.
@@ -37,24 +37,26 @@ class TaskCost(Schema):
 
 def evidence_by_client(
     pairs: Sequence[Pair],
-    rule: Rule,
+    criteria: Criteria,
     uncounted: Sequence[UncountedPair],
     *,
     may_repeat: bool = True,
 ) -> dict[str, Evidence]:
-    may_repeat = may_repeat and agree(pairs, rule, uncounted)  # the primary metric must repeat too
+    may_repeat = may_repeat and agree(
+        pairs, criteria, uncounted
+    )  # the primary metric must repeat too
     return {
         client: Evidence(
-            pairs, replace(rule, metric=task_usd(client)), uncounted, may_repeat=may_repeat
+            pairs, replace(criteria, metric=task_usd(client)), uncounted, may_repeat=may_repeat
         )
-        for client in rule.clients
+        for client in criteria.clients
     }
 
 
 def deciding(primary: Evidence, clients: Mapping[str, Evidence]) -> tuple[Decision, Evidence]:
     """Returns the verdict, and the evidence that gave it."""
     decision = primary.decide()
-    if not primary.rule.task_first or decision.verdict in ("less_correct", "more_correct"):
+    if not primary.criteria.task_first or decision.verdict in ("less_correct", "more_correct"):
         return decision, primary
 
     def named(change: Change) -> list[str]:
@@ -74,9 +76,9 @@ def deciding(primary: Evidence, clients: Mapping[str, Evidence]) -> tuple[Decisi
     would_ship = bool(lower) or decision.verdict in ("cheaper", "same")
     open_rises = named("may_be_higher")
     if open_rises and would_ship:
-        rise = f"a rise in task cost of over {100 * primary.rule.margin:g}%"
+        rise = f"a rise in task cost of over {100 * primary.criteria.margin:g}%"
         reason = f"{rise} is not ruled out for {CLIENT_NAMES[open_rises[0]]}"
-        to_clear = 1 + primary.rule.margin
+        to_clear = 1 + primary.criteria.margin
         decision = Decision("inconclusive", reason, metric=TASK_COST, to_clear=to_clear)
         return decision, clients[open_rises[0]]
     in_part = [client for client, evidence in clients.items() if _rises_in_part(evidence)]
@@ -100,14 +102,14 @@ def _names(clients: Sequence[str]) -> str:
 def _rises_in_part(evidence: Evidence) -> bool:
     """A client that lacks a part of both arms favours neither, so its rise must not be hidden."""
     lacks_both = not (evidence.baseline.exact or evidence.candidate.exact)
-    return lacks_both and (evidence.total_ratio or 0) > 1 + evidence.rule.margin
+    return lacks_both and (evidence.total_ratio or 0) > 1 + evidence.criteria.margin
 
 
 def change_in(evidence: Evidence) -> Change:
     if evidence.obstacle or not evidence.interval:
         return "unknown"
     low, high = evidence.interval
-    margin = evidence.rule.margin + 1e-12
+    margin = evidence.criteria.margin + 1e-12
     clear = max(margin, evidence.jitter)
     if high < 1 - clear:
         return "lower" if evidence.candidate.exact else "clipped"

@@ -1,4 +1,4 @@
-"""The verdict rule on total cost per correct answer, for one case or for many."""
+"""The verdict on total cost per correct answer, for one case or for many."""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ import numpy as np
 
 from assay.judge.verdicts import betting
 from assay.judge.verdicts.betting import Floats, Units
+from assay.judge.verdicts.criteria import Criteria, Decision, Evidence
 from assay.judge.verdicts.pairs import Pair, UncountedPair
 from assay.judge.verdicts.repeats import AGREEMENT, Repeats, label
-from assay.judge.verdicts.rule import Decision, Evidence, Rule
 from assay.judge.verdicts.task import deciding
 from assay.spec.metrics import CLIENT_NAMES, FEWEST_PAIRS, TASK_COST, task_usd
 
@@ -23,11 +23,14 @@ class TotalEvidence(Evidence):
     """Works out what pairs show about the total. Each pair is a unit, failures included."""
 
     def __init__(
-        self, cases: Sequence[Sequence[Pair]], rule: Rule, uncounted: Sequence[UncountedPair] = ()
+        self,
+        cases: Sequence[Sequence[Pair]],
+        criteria: Criteria,
+        uncounted: Sequence[UncountedPair] = (),
     ) -> None:
         """Every case must have the same number of pairs, so that each weighs as one task."""
         pairs = [pair for case in cases for pair in case]
-        super().__init__(pairs, rule, uncounted, may_repeat=False)
+        super().__init__(pairs, criteria, uncounted, may_repeat=False)
         self.cases = cases
         self.uncounted = uncounted
 
@@ -36,15 +39,15 @@ class TotalEvidence(Evidence):
         """The same evidence on task cost, by client."""
         return {
             client: type(self)(
-                self.cases, replace(self.rule, metric=task_usd(client)), self.uncounted
+                self.cases, replace(self.criteria, metric=task_usd(client)), self.uncounted
             )
-            for client in self.rule.clients
+            for client in self.criteria.clients
         }
 
     @cached_property
     def outcome(self) -> tuple[Decision, Evidence]:
         """The verdict once task cost has had its say, and the evidence that gave it."""
-        clients = self.clients if self.rule.task_first else {}
+        clients = self.clients if self.criteria.task_first else {}
         decision, decisive = deciding(self, clients)
         if decision.verdict in ("cheaper", "same"):
             for client, evidence in clients.items():
@@ -62,15 +65,15 @@ class TotalEvidence(Evidence):
     @property
     def hidden_rise(self) -> str | None:
         """A lower bound silences its client, and one trial must not do that for all the rest."""
-        metric = self.rule.metric
+        metric = self.criteria.metric
         answers = (pair.candidate for pair in self.pairs if pair.candidate.correct)
         if any(answer.metrics.get(metric) is None for answer in answers):
             return "is unknown for some of the candidate's answers"
-        limit = 1 + self.rule.margin
+        limit = 1 + self.criteria.margin
         if self.baseline.exact or (self.total_ratio or 0) <= limit:
             return None
         unclipped = [pair for pair in self.pairs if metric not in pair.baseline.lower_bounds]
-        if (Evidence(unclipped, self.rule, may_repeat=False).total_ratio or 0) > limit:
+        if (Evidence(unclipped, self.criteria, may_repeat=False).total_ratio or 0) > limit:
             return "rises where the baseline would not be clipped"
         return None
 
@@ -90,22 +93,24 @@ class TotalEvidence(Evidence):
             side = "below" if decision.verdict == "cheaper" else "above"
             return replace(decision, reason=f"the total per correct answer is {side} 1")
         if decision.verdict == "inconclusive" and self._few_failures and not self.safe:
-            failures = f"{100 * self.rule.max_loss:g} more failures in 100 tasks"
+            failures = f"{100 * self.criteria.max_loss:g} more failures in 100 tasks"
             return replace(decision, reason=f"{failures} are not ruled out")
         return decision
 
     @cached_property
     def less_correct(self) -> bool:
-        return not self._ungraded and loses_accuracy(self.units.losses, self.rule.alpha)
+        return not self._ungraded and loses_accuracy(self.units.losses, self.criteria.alpha)
 
     @cached_property
     def more_correct(self) -> bool:
-        return not self._ungraded and loses_accuracy(-self.units.losses, self.rule.alpha)
+        return not self._ungraded and loses_accuracy(-self.units.losses, self.criteria.alpha)
 
     @cached_property
     def safe(self) -> bool:
         """A failure that has not been seen is as likely as a blow-up, so it is bounded too."""
-        bounded = betting.mean_is_below(self._worst_losses, self.rule.max_loss, self.rule.alpha)
+        bounded = betting.mean_is_below(
+            self._worst_losses, self.criteria.max_loss, self.criteria.alpha
+        )
         return self._few_failures and bool(bounded)
 
     @cached_property
@@ -116,8 +121,8 @@ class TotalEvidence(Evidence):
     def interval(self) -> tuple[float, float] | None:
         if not self.ratio:
             return None
-        high = self.units.ratio_high(self.rule.alpha)
-        inverse = high and self.units.swapped.ratio_high(self.rule.alpha)
+        high = self.units.ratio_high(self.criteria.alpha)
+        inverse = high and self.units.swapped.ratio_high(self.criteria.alpha)
         if not (high and inverse):
             return None
         return min(1, self._order_bias) / inverse, max(1, self._order_bias) * high
@@ -127,7 +132,7 @@ class TotalEvidence(Evidence):
         """The share of tasks that the candidate may fail beyond the baseline's."""
         if not self.pairs or self._ungraded:
             return None
-        alpha = self.rule.alpha
+        alpha = self.criteria.alpha
         low = -betting.mean_high(-self.units.losses, alpha)
         return low, betting.mean_high(self._worst_losses, alpha)
 
@@ -140,7 +145,7 @@ class TotalEvidence(Evidence):
     @property
     def blow_up_share(self) -> float | None:
         """The largest share of trials that may blow up."""
-        return betting.mean_high(self.blow_ups, self.rule.alpha) if self.pairs else None
+        return betting.mean_high(self.blow_ups, self.criteria.alpha) if self.pairs else None
 
     @property
     def high_holds(self) -> bool:
@@ -159,9 +164,9 @@ class TotalEvidence(Evidence):
                 return f"the {role} has no correct answer"
             if not arm.cost:
                 state = "zero" if arm.exact else "unknown"
-                return f"the {role}'s {self.rule.metric} is {state}, so there is no ratio"
-        if run < self.rule.min_pairs:
-            return f"only {run} of the {self.rule.min_pairs} pairs needed have run"
+                return f"the {role}'s {self.criteria.metric} is {state}, so there is no ratio"
+        if run < self.criteria.min_pairs:
+            return f"only {run} of the {self.criteria.min_pairs} pairs needed have run"
         if not self.interval:
             return "there is too little evidence to bound the total"
         return self._order_obstacle
@@ -169,12 +174,12 @@ class TotalEvidence(Evidence):
     @cached_property
     def units(self) -> Units:
         before, after, right_before, right_after = self._table.reshape(4, -1)
-        return Units(before, after, right_before, right_after, ceiling=self.rule.ceiling)
+        return Units(before, after, right_before, right_after, ceiling=self.criteria.ceiling)
 
     @cached_property
     def _table(self) -> Floats:
         """Each arm's cost and then each arm's grade, by case and by pair."""
-        metric = self.rule.metric
+        metric = self.criteria.metric
         rows = [
             (
                 pair.baseline.metrics.get(metric) or 0,
@@ -201,7 +206,9 @@ class TotalEvidence(Evidence):
     def _few_failures(self) -> bool:
         """Where the baseline never fails, the candidate may do so only within the tolerance."""
         failed = self.candidate.failed + self.unpaired_failures + self.lost
-        return self.baseline.failed > 0 or failed <= self.rule.tolerance * len(self.pairs) + 1e-9
+        return (
+            self.baseline.failed > 0 or failed <= self.criteria.tolerance * len(self.pairs) + 1e-9
+        )
 
     @cached_property
     def _flaw(self) -> str | None:
@@ -209,8 +216,8 @@ class TotalEvidence(Evidence):
             return f"{self._ungraded} of {2 * len(self.pairs)} trials are ungraded"
         if len(self._methods) > 1:
             methods = ", ".join(sorted(self._methods))
-            return f"{self.rule.metric} was taken by different methods ({methods})"
-        if self.rule.require_plan:
+            return f"{self.criteria.metric} was taken by different methods ({methods})"
+        if self.criteria.require_plan:
             results = (result for pair in self.pairs for result in pair.results)
             # A total cannot leave them out, as the typical ratio does.
             strays = sum(bool(result.correct and not result.plan_followed) for result in results)
@@ -246,7 +253,7 @@ class NewTasksEvidence(TotalEvidence):
     def units(self) -> Units:
         before, after, right_before, right_after = self._table.mean(-1)
         return Units(
-            before, after, right_before, right_after, NEW_TASKS_HEADROOM, self.rule.ceiling
+            before, after, right_before, right_after, NEW_TASKS_HEADROOM, self.criteria.ceiling
         )
 
 
@@ -254,10 +261,13 @@ class RepeatedEvidence(TotalEvidence):
     """Works out the total of cases that each repeat their grades and counts, so needs no bet."""
 
     def __init__(
-        self, cases: Sequence[Sequence[Pair]], rule: Rule, uncounted: Sequence[UncountedPair] = ()
+        self,
+        cases: Sequence[Sequence[Pair]],
+        criteria: Criteria,
+        uncounted: Sequence[UncountedPair] = (),
     ) -> None:
-        super().__init__(cases, rule, uncounted)
-        self.repeats = weakest_label(cases, rule) or "unrepeated"
+        super().__init__(cases, criteria, uncounted)
+        self.repeats = weakest_label(cases, criteria) or "unrepeated"
 
     @cached_property
     def less_correct(self) -> bool:
@@ -307,14 +317,18 @@ class RepeatedEvidence(TotalEvidence):
 
 
 def total_of_case(
-    pairs: Sequence[Pair], rule: Rule, uncounted: Sequence[UncountedPair], *, repeatable: bool
+    pairs: Sequence[Pair],
+    criteria: Criteria,
+    uncounted: Sequence[UncountedPair],
+    *,
+    repeatable: bool,
 ) -> TotalEvidence:
-    return (RepeatedEvidence if repeatable else TotalEvidence)([pairs], rule, uncounted)
+    return (RepeatedEvidence if repeatable else TotalEvidence)([pairs], criteria, uncounted)
 
 
-def weakest_label(cases: Sequence[Sequence[Pair]], rule: Rule) -> Repeats | None:
+def weakest_label(cases: Sequence[Sequence[Pair]], criteria: Criteria) -> Repeats | None:
     """Says what cases that each agree amount to together."""
-    labels = {label(pairs, rule) for pairs in cases}
+    labels = {label(pairs, criteria) for pairs in cases}
     if not labels or None in labels:
         return None
     return "unrepeated" if "unrepeated" in labels else "repeatable"

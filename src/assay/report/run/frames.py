@@ -8,8 +8,8 @@ import pandas as pd
 
 from assay.base.schema import Schema
 from assay.judge.verdicts.comparison import Comparison
+from assay.judge.verdicts.criteria import Verdict
 from assay.judge.verdicts.repeats import Repeats
-from assay.judge.verdicts.rule import Verdict
 from assay.judge.verdicts.suite import Suite
 from assay.spec.metrics import FRACTIONAL, METRICS
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from assay.base.escape import cell
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.rule_columns import RULE_COLUMNS, rule_cells
+from assay.judge.verdicts.criteria_columns import CRITERIA_COLUMNS, criteria_cells
 from assay.spec.metrics import METRICS
 
 COHORT = ("study", "case", "driver", "cohort", "candidate")
@@ -20,7 +20,7 @@ OF_COHORT = ("probe", "cohort_stopped", "cohort_lost", "cohort_damaged", "suite_
 
 
 def trials_csv(cohorts: Sequence[Grades], comparisons: Iterable[Comparison]) -> str:
-    rules = {comparison.path: comparison.rule for comparison in comparisons}
+    criteria = {comparison.path: comparison.rule for comparison in comparisons}
     missing = Counter(
         (grades.study, grades.driver, grades.candidate)
         for grades in cohorts
@@ -30,7 +30,7 @@ def trials_csv(cohorts: Sequence[Grades], comparisons: Iterable[Comparison]) -> 
     )
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([*COHORT, *TRIAL, *METRICS, *OF_TRIAL, *OF_COHORT, *RULE_COLUMNS])
+    writer.writerow([*COHORT, *TRIAL, *METRICS, *OF_TRIAL, *OF_COHORT, *CRITERIA_COLUMNS])
     for grades in cohorts:
         lost = {damage.pair for damage in grades.damaged if damage.arm == grades.candidate}
         of_cohort = [grades.probe, bool(grades.stopped), len(lost), bool(grades.damaged)]
@@ -41,7 +41,12 @@ def trials_csv(cohorts: Sequence[Grades], comparisons: Iterable[Comparison]) -> 
             row += [trial.metrics.get(name) for name in METRICS]
             row += [trial.position, trial.counted, " ".join(trial.lower_bounds)]
             row += [trial.methods.get("cpu_seconds"), trial.methods.get("peak_bytes")]
-            row += [trial.host, trial.contended, *of_cohort, *rule_cells(rules.get(grades.path))]
+            row += [
+                trial.host,
+                trial.contended,
+                *of_cohort,
+                *criteria_cells(criteria.get(grades.path)),
+            ]
             writer.writerow(map(_spell, row))
     return text.getvalue()
 

@@ -1,4 +1,4 @@
-"""The verdict rule."""
+"""A study's criteria for a verdict, and what pairs show under them."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ DEFAULT_MAX_LOSS: float = Study.model_fields["max_loss"].default
 
 
 @dataclass(frozen=True)
-class Rule:
+class Criteria:
     metric: str
     min_pairs: int
     margin: float = DEFAULT_MARGIN
@@ -45,7 +45,7 @@ class Decision:
     verdict: Verdict
     reason: str
     withheld_by: str | None = None  # the cause of a lower bound, when that is the reason
-    metric: str | None = None  # what gave it, unless that is the rule's own metric
+    metric: str | None = None  # what gave it, unless that is the criteria's own metric
     final: bool = False  # whether more pairs would leave an inconclusive verdict as it is
     to_clear: float | None = None  # the ratio that the interval must come to exclude, if not 1
 
@@ -88,19 +88,19 @@ class Evidence:
     def __init__(
         self,
         pairs: Sequence[Pair],
-        rule: Rule,
+        criteria: Criteria,
         uncounted: Sequence[UncountedPair] = (),
         *,
         may_repeat: bool = True,
     ) -> None:
         self.pairs = pairs
-        self.rule = rule
-        self.baseline = _total([pair.baseline for pair in pairs], rule.metric)
-        self.candidate = _total([pair.candidate for pair in pairs], rule.metric)
+        self.criteria = criteria
+        self.baseline = _total([pair.baseline for pair in pairs], criteria.metric)
+        self.candidate = _total([pair.candidate for pair in pairs], criteria.metric)
         self.tally = _tally(pairs)
         self.eligible = [pair for pair in pairs if not self.exclusion(pair)]
 
-        ratios = [pair.ratio(rule.metric) for pair in self.eligible]
+        ratios = [pair.ratio(criteria.metric) for pair in self.eligible]
         self.zeros = ratios.count(None)
         # Leaving the zeros out would bias the rest.
         self.logs = [] if self.zeros else [math.log(ratio) for ratio in ratios if ratio]
@@ -111,8 +111,8 @@ class Evidence:
         # Nor is it undone by deleting its receipt, so a lost trial may have been one.
         self.lost = sum(pair.candidate_lost for pair in uncounted)
 
-        self.agrees = may_repeat and repeats.agree(pairs, rule, uncounted)
-        self.repeats = repeats.label(pairs, rule) if self.agrees else None
+        self.agrees = may_repeat and repeats.agree(pairs, criteria, uncounted)
+        self.repeats = repeats.label(pairs, criteria) if self.agrees else None
 
     @property
     def repeatable(self) -> bool:
@@ -128,14 +128,14 @@ class Evidence:
         """
         if self.repeats == "unrepeated":
             return repeats.AGREEMENT
-        return repeats.spread(self.pairs, self.rule.metric) if self.repeats else 0
+        return repeats.spread(self.pairs, self.criteria.metric) if self.repeats else 0
 
     @property
     def fewest_pairs(self) -> int:
         """The pairs that a verdict on cost takes, if the rest run like these."""
         if self.agrees:
-            return self.rule.min_pairs
-        return max(self.rule.min_pairs, FEWEST_PAIRS)
+            return self.criteria.min_pairs
+        return max(self.criteria.min_pairs, FEWEST_PAIRS)
 
     def decide(self) -> Decision:
         """Applies the first row of the verdict table that matches."""
@@ -158,7 +158,7 @@ class Evidence:
         within_margin = self._within_margin(low) and self._within_margin(high)
         total_within_margin = self._within_margin(self.total_ratio or math.inf)
         exact = baseline.exact and candidate.exact
-        margin = f"{100 * self.rule.margin:g}%"
+        margin = f"{100 * self.criteria.margin:g}%"
         below = high < 1 - self.jitter
         above = low > 1 + self.jitter
         lies = "every ratio lies" if self.repeatable else "the interval lies"
@@ -197,10 +197,10 @@ class Evidence:
                 state = "is ungraded" if result.correct is None else "failed"
                 detail = f" ({result.fault.removesuffix('.')})" if result.fault else ""
                 return Exclusion(role, f"the {role} {state}{detail}")
-            if self.rule.require_plan and not result.plan_followed:
+            if self.criteria.require_plan and not result.plan_followed:
                 return Exclusion(role, f"the {role} did not follow its plan")
-            if result.metrics.get(self.rule.metric) is None:
-                return Exclusion(role, f"the {role}'s {self.rule.metric} is unknown")
+            if result.metrics.get(self.criteria.metric) is None:
+                return Exclusion(role, f"the {role}'s {self.criteria.metric} is unknown")
         return None
 
     @property
@@ -208,14 +208,14 @@ class Evidence:
         """Checks failures only. That enough pairs have run is left to `obstacle`."""
         unseen = self.unpaired_failures + self.lost
         excess = self.candidate.failed + unseen - self.baseline.failed
-        if excess <= self.rule.tolerance * len(self.pairs) + 1e-9:
+        if excess <= self.criteria.tolerance * len(self.pairs) + 1e-9:
             return True
         # Where both arms fail by chance, one is always ahead, however many pairs run.
         if not self.baseline.failed or not self.tally.pairs:
             return False
         tally = replace(self.tally, worse=self.tally.worse + unseen)
-        max_loss = self.rule.max_loss
-        return tally.loss < max_loss and rules_out(tally, max_loss, self.rule.alpha)
+        max_loss = self.criteria.max_loss
+        return tally.loss < max_loss and rules_out(tally, max_loss, self.criteria.alpha)
 
     @property
     def total_ratio(self) -> float | None:
@@ -233,8 +233,8 @@ class Evidence:
     @cached_property
     def interval(self) -> tuple[float, float] | None:
         if self.repeatable and self.ratio:
-            return repeats.extreme_ratios(self.eligible, self.rule.metric)
-        bounds = t_sequence(self.logs, self.rule.alpha) if self.ratio else None
+            return repeats.extreme_ratios(self.eligible, self.criteria.metric)
+        bounds = t_sequence(self.logs, self.criteria.alpha) if self.ratio else None
         if not bounds:
             return None
         low, high = bounds
@@ -254,7 +254,7 @@ class Evidence:
             return f"no pair is eligible: in the first, {first.reason}"
         if run < self.fewest_pairs:
             too_few = f"only {run} of the {self.fewest_pairs} pairs needed have run"
-            if self.rule.scripted and self.rule.metric in STEADY and not self.agrees:
+            if self.criteria.scripted and self.criteria.metric in STEADY and not self.agrees:
                 return f"the study is not repeatable, and {too_few}"
             return too_few
         if self.repeatable:
@@ -285,7 +285,7 @@ class Evidence:
             self.tally.better,
         ):
             return True
-        return self.tally.pairs == run and rules_out(self.tally, 0, self.rule.alpha)
+        return self.tally.pairs == run and rules_out(self.tally, 0, self.criteria.alpha)
 
     @property
     def _failures(self) -> str:
@@ -300,13 +300,13 @@ class Evidence:
     @cached_property
     def _methods(self) -> set[str]:
         results = (result for pair in self.pairs for result in pair.results)
-        methods = (result.methods.get(self.rule.metric) for result in results)
+        methods = (result.methods.get(self.criteria.metric) for result in results)
         return {method for method in methods if method}
 
     @cached_property
     def _flaw(self) -> str | None:
         """Names an obstacle that no further pair can remove."""
-        metric = self.rule.metric
+        metric = self.criteria.metric
         # A grader that breaks only on wrong answers would hide exactly those.
         ungraded = self.baseline.ungraded + self.candidate.ungraded
         if ungraded:
@@ -318,7 +318,7 @@ class Evidence:
         return None
 
     def _within_margin(self, ratio: float) -> bool:
-        return abs(ratio - 1) <= self.rule.margin + 1e-12
+        return abs(ratio - 1) <= self.criteria.margin + 1e-12
 
 
 def _total(results: Sequence[Result], metric: str) -> Total:

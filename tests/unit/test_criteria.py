@@ -1,10 +1,10 @@
 """Each clause of the table in docs/verdicts.md."""
 
 import pytest
-from evidence import NOISY, clipped, interrupted, pairs, result, rule, ungraded, wrong
+from evidence import NOISY, clipped, criteria, interrupted, pairs, result, ungraded, wrong
 
 from assay.judge.verdicts.accuracy import Tally
-from assay.judge.verdicts.rule import Evidence
+from assay.judge.verdicts.criteria import Evidence
 
 HALF = [(100, 50)] * 5
 EQUAL = [(100, 100)] * 5
@@ -13,7 +13,7 @@ WIDE = [(100, 50), (100, 200)] * 3
 
 
 def evidence(costs, uncounted=(), baseline_first=(None,), **settings):
-    return Evidence(pairs(costs, baseline_first), rule(**settings), uncounted)
+    return Evidence(pairs(costs, baseline_first), criteria(**settings), uncounted)
 
 
 def check(found, verdict, words):
@@ -165,7 +165,7 @@ def test_the_total_has_the_cost_of_failures_in_it():
 
 
 def test_candidates_share_the_five_percent():
-    assert (rule().alpha, rule(candidates=4).alpha) == (0.05, 0.0125)
+    assert (criteria().alpha, criteria(candidates=4).alpha) == (0.05, 0.0125)
     one, four = evidence(NOISY).interval, evidence(NOISY, candidates=4).interval
     assert four[0] < one[0] < one[1] < four[1]
 
