@@ -11,8 +11,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from assay.judge.verdicts.criteria import Criteria, Evidence
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Result
+from assay.judge.verdicts.typical import Evidence
 
 PAIRS = 40
 SD = 0.25  # of a pair's log ratio

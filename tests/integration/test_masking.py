@@ -8,10 +8,10 @@ from helpers import TOTAL, arm, code, rows
 
 from assay.judge.grades.masking import unless_masked
 from assay.measure.receipts import store
+from assay.measure.receipts.version_1 import first_release_variables
 from assay.measure.trials import fingerprint
 from assay.spec import cohort as cohorts
 from assay.spec.load import load
-from assay.spec.variables import first_release_variables
 
 ROOT = "/srv/builds/acme-orders/acme-orders/tests/data/v2"
 

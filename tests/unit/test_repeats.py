@@ -8,8 +8,9 @@ from evidence import interrupted, judge, pairs
 
 from assay.judge.findings import Exit
 from assay.judge.verdicts.comparison import Circumstances, compare
-from assay.judge.verdicts.criteria import Criteria, Evidence
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Result, UncountedPair
+from assay.judge.verdicts.typical import Evidence
 from assay.report.run import sentences
 from assay.spec.cohort import Names
 

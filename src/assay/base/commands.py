@@ -53,6 +53,10 @@ def run(
     return done.stdout
 
 
+def git(folder: Path, *arguments: str | Path) -> str:
+    return run(["git", "-C", folder, *arguments])
+
+
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Marks the programs that are run meanwhile as the folder's writers, and ends earlier ones.

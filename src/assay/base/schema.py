@@ -79,3 +79,7 @@ def _schemas_in(annotation: Any) -> Iterator[type[Schema]]:
         yield annotation
     for argument in get_args(annotation):
         yield from _schemas_in(argument)
+
+
+def without(fields: Json, *keys: str) -> Json:
+    return {key: value for key, value in fields.items() if key not in keys}

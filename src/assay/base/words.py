@@ -31,6 +31,11 @@ def listed(items: Sequence[str], most: int = 3) -> str:
     return f"{shown} and {len(items) - most:,} more" if len(items) > most else shown
 
 
+def all_of(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last
+
+
 def span(ratios: Iterable[float]) -> str:
     """Spells the lowest change and the highest."""
     ranked = sorted(ratios)

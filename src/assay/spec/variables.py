@@ -52,13 +52,6 @@ def measured_variables(server: Server) -> dict[str, str | None]:
     return {variable: value for variable, value in measured.items() if variable not in keys}
 
 
-def first_release_variables(server: Server) -> dict[str, str | None]:
-    """Returns what the first release put in their place, by which its cohorts are found."""
-    texts = [value for name, value in server.env.items() if not KEY_NAME.search(name)]
-    names = REFERENCE.findall(" ".join([*texts, *server.args, server.url or ""]))
-    return {name: os.environ.get(name) for name in names if not KEY_NAME.search(name)}
-
-
 def _passwords_in(text: str) -> list[re.Match[str]]:
     return [found for pattern in PASSWORDS for found in pattern.finditer(text)]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from assay.base.schema import Json
+from assay.base.schema import Json, without
 from assay.cost.clients.wording import object_at
 from assay.replies.reply import compact
 
@@ -70,7 +70,7 @@ def _known_keywords(schema: Json, depth: int) -> Json:
 
 
 def _without_unused_definitions(schema: Json) -> Json:
-    kept = _without(schema, *DEFINITIONS)
+    kept = without(schema, *DEFINITIONS)
     for table in DEFINITIONS:
         unused = dict(object_at(schema, table))
         while used := [name for name in unused if f'"#/{table}/{name}"' in compact(kept)]:
@@ -79,11 +79,11 @@ def _without_unused_definitions(schema: Json) -> Json:
 
 
 def _without_description(schema: Json, depth: int) -> Json:
-    return _without(schema, "description")
+    return without(schema, "description")
 
 
 def _without_definitions(schema: Json, depth: int) -> Json:
-    return {} if "$ref" in schema else _without(schema, *DEFINITIONS)
+    return {} if "$ref" in schema else without(schema, *DEFINITIONS)
 
 
 def _without_depth(schema: Json, depth: int) -> Json:
@@ -92,7 +92,3 @@ def _without_depth(schema: Json, depth: int) -> Json:
 
 def _without_unions(schema: Json, depth: int) -> Json:
     return {} if schema.keys() & UNIONS else schema
-
-
-def _without(schema: Json, *keys: str) -> Json:
-    return {key: value for key, value in schema.items() if key not in keys}

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from assay.base.secrets import MASK, Place
+from assay.base.secrets import Place
 from assay.cost.measurement import Measurement, Unknown
 from assay.judge.grades.assessment import Assessment
 from assay.judge.grades.format import Grade
+from assay.measure.receipts import version_1
 from assay.measure.receipts.format import Receipt, Status
-from assay.measure.receipts.masking import place_of
-from assay.measure.receipts.store import load_payload
 from assay.spec.config import Agent, Server
 
 # The places that are counted or graded, as a sentence names them.
@@ -35,7 +34,7 @@ def unless_masked(
     """Returns the assessment, less all that a masked secret may have changed."""
     if not receipt.masked:
         return assessment
-    masked_in = receipt.masked_in or _inferred(servers, agent, folder, receipt)
+    masked_in = receipt.masked_in or version_1.masked_in(servers, agent, folder, receipt)
     places = [place for place in MEASURED if place in masked_in]
     if not places:
         return assessment
@@ -68,17 +67,3 @@ def _next_step(agent: Agent | None, names: list[str]) -> str:
         "If it is no secret, list it in `not_secret` of each server that uses it. "
         "If it is one, keep it out of what the server says"
     )
-
-
-def _inferred(
-    servers: Iterable[Server], agent: Agent | None, folder: Path, receipt: Receipt
-) -> dict[Place, list[str]]:
-    """Version 1 says neither where nor what, so this looks for masks and names each suspect."""
-    recorded = [(place_of(each), load_payload(folder, each)) for each in receipt.payloads()]
-    recorded += [("state", file.path.encode()) for file in receipt.state]
-    if receipt.ending and receipt.ending.text:
-        recorded.append(("final_message", receipt.ending.text.encode()))
-    suspects = [name for server in servers for name in server.possible_secrets()]
-    if agent:
-        suspects.append(agent.key_variable)
-    return {place: suspects for place, data in recorded if data and MASK.search(data)}

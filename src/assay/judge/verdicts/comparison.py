@@ -10,13 +10,14 @@ from assay.judge.changes.record import Changes
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts import descriptive
 from assay.judge.verdicts.accuracy import loss_interval
-from assay.judge.verdicts.criteria import Criteria, Decision, Evidence, Total, Verdict
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Result, Role, UncountedPair, pair_up
 from assay.judge.verdicts.pairs_needed import PairsNeeded, pairs_needed
 from assay.judge.verdicts.repeats import spread
 from assay.judge.verdicts.task import deciding, evidence_by_client, task_cost
 from assay.judge.verdicts.total import total_of_case
+from assay.judge.verdicts.typical import Decision, Evidence, Total, Verdict
 from assay.spec.cohort import Cohort, Names
 from assay.spec.metrics import NOISY, TASK_COST
 

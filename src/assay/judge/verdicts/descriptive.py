@@ -4,8 +4,8 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 
-from assay.judge.verdicts.criteria import Evidence
 from assay.judge.verdicts.pairs import Pair
+from assay.judge.verdicts.typical import Evidence
 from assay.spec.metrics import FEWEST_PAIRS, FEWEST_REPEATS, LEAST_RISES, NOISY, WATCHED
 
 LARGE_ORDER_EFFECT = 0.05

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from assay.base.schema import Schema
 from assay.judge.changes.record import Changes
-from assay.judge.verdicts.criteria import Criteria, Verdict
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.repeats import Repeats
 from assay.judge.verdicts.task import TaskCost
+from assay.judge.verdicts.typical import Verdict
 
 
 class Outcome(Schema):

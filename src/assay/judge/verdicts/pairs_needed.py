@@ -5,8 +5,8 @@ import statistics
 
 from assay.base.schema import Schema
 from assay.judge.verdicts.accuracy import rules_out
-from assay.judge.verdicts.criteria import Evidence
 from assay.judge.verdicts.sequence import MAX_LOG, t_radius
+from assay.judge.verdicts.typical import Evidence
 from assay.spec.metrics import FEWEST_PAIRS, TASK
 
 HORIZON = 10_000  # pairs

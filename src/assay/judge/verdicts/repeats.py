@@ -1,8 +1,9 @@
 """Whether a scripted study gives the same result each time, so that it needs no interval."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal
 
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Result, UncountedPair
 from assay.spec.metrics import FEWEST_REPEATS, STEADY, task_usd
 
@@ -11,21 +12,8 @@ AGREEMENT = 0.01  # real replies hold times and random ids, so counts seldom rep
 Repeats = Literal["repeatable", "unrepeated"]
 
 
-class Settings(Protocol):
-    """The part of `Criteria` that is read here. That class builds on this module."""
-
-    @property
-    def scripted(self) -> bool: ...
-    @property
-    def metric(self) -> str: ...
-    @property
-    def clients(self) -> tuple[str, ...]: ...
-    @property
-    def min_pairs(self) -> int: ...
-
-
 def agree(
-    pairs: Sequence[Pair], criteria: Settings, uncounted: Sequence[UncountedPair] = ()
+    pairs: Sequence[Pair], criteria: Criteria, uncounted: Sequence[UncountedPair] = ()
 ) -> bool:
     """Tells whether each arm of a scripted study has repeated its grade and its counts so far."""
     if not criteria.scripted or criteria.metric not in STEADY:
@@ -46,7 +34,7 @@ def agree(
     return True
 
 
-def label(pairs: Sequence[Pair], criteria: Settings) -> Repeats | None:
+def label(pairs: Sequence[Pair], criteria: Criteria) -> Repeats | None:
     """Says what pairs that agree amount to: nothing, while they are too few."""
     if len(pairs) < criteria.min_pairs:
         return None

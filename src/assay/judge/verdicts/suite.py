@@ -20,7 +20,7 @@ from assay.judge.verdicts.comparison import (
     compare,
     criteria_of,
 )
-from assay.judge.verdicts.criteria import Criteria, Decision, Verdict
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Role, UncountedPair, pair_up
 from assay.judge.verdicts.repeats import agree, label
@@ -32,6 +32,7 @@ from assay.judge.verdicts.total import (
     loses_accuracy,
     weakest_label,
 )
+from assay.judge.verdicts.typical import Decision, Verdict
 from assay.spec.cohort import Cohort, Names
 from assay.spec.metrics import FEWEST_REPEATS, TASK_COST, task_tokens, task_usd
 

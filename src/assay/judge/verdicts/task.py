@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Literal
 
 from assay.base.schema import Schema
-from assay.judge.verdicts.criteria import Criteria, Decision, Evidence
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, Role, UncountedPair
 from assay.judge.verdicts.repeats import agree
+from assay.judge.verdicts.typical import Decision, Evidence
 from assay.spec.metrics import CLIENT_NAMES, TASK_COST, task_tokens, task_usd
 
 # Beyond the margin. A client that says `clipped` or `unknown` says nothing.

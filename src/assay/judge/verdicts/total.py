@@ -9,10 +9,11 @@ import numpy as np
 
 from assay.judge.verdicts import betting
 from assay.judge.verdicts.betting import Floats, Units
-from assay.judge.verdicts.criteria import Criteria, Decision, Evidence
+from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.pairs import Pair, UncountedPair
 from assay.judge.verdicts.repeats import AGREEMENT, Repeats, label
 from assay.judge.verdicts.task import deciding
+from assay.judge.verdicts.typical import Decision, Evidence
 from assay.spec.metrics import CLIENT_NAMES, FEWEST_PAIRS, TASK_COST, task_usd
 
 BLOW_UP = 4  # a trial that costs over this many times the baseline's mean
@@ -115,7 +116,7 @@ class TotalEvidence(Evidence):
 
     @cached_property
     def ratio(self) -> float | None:
-        return None if len(self._methods) > 1 else self.total_ratio
+        return None if self._mixed_methods else self.total_ratio
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
@@ -194,10 +195,6 @@ class TotalEvidence(Evidence):
         return np.array(rows, float).T.reshape(4, len(self.cases), -1)
 
     @property
-    def _ungraded(self) -> int:
-        return self.baseline.ungraded + self.candidate.ungraded
-
-    @property
     def _worst_losses(self) -> Floats:
         """Counts against the candidate its failures in broken pairs, and its lost trials."""
         return np.append(self.units.losses, np.ones(self.unpaired_failures + self.lost))
@@ -212,11 +209,8 @@ class TotalEvidence(Evidence):
 
     @cached_property
     def _flaw(self) -> str | None:
-        if self._ungraded:
-            return f"{self._ungraded} of {2 * len(self.pairs)} trials are ungraded"
-        if len(self._methods) > 1:
-            methods = ", ".join(sorted(self._methods))
-            return f"{self.criteria.metric} was taken by different methods ({methods})"
+        if flaw := self._ungraded or self._mixed_methods:
+            return flaw
         if self.criteria.require_plan:
             results = (result for pair in self.pairs for result in pair.results)
             # A total cannot leave them out, as the typical ratio does.

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from assay.base.words import all_of
 from assay.measure.protocol.quirks import LONGEST_NAME
 from assay.measure.receipts.format import Quirk, Status
 from assay.spec.metrics import CLIENT_NAMES, Cli
@@ -66,9 +67,7 @@ TOLERANCE: dict[Quirk, Tolerance] = {
 
 def describe(quirk: Quirk) -> str:
     """Returns the rest of a sentence that starts with the server."""
-    *others, last = TOLERANCE[quirk].refused_by
-    clients = f"{', '.join(others)} and {last}" if others else last
-    return f"{TOLERANCE[quirk].habit}. That can fail in {clients}"
+    return f"{TOLERANCE[quirk].habit}. That can fail in {all_of(TOLERANCE[quirk].refused_by)}"
 
 
 def client_limit(quirks: Iterable[Quirk], cli: Cli | None, status: Status) -> str | None:

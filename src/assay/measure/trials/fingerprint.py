@@ -9,13 +9,14 @@ from pathlib import Path
 from assay.base.files import digest_json, publish
 from assay.measure.drivers.prompt import prompt
 from assay.measure.receipts.cohort_record import read_record
+from assay.measure.receipts.version_1 import first_release_variables
 from assay.measure.trials.origin import versions
 from assay.prepare.runtimes.programs import identity
 from assay.prepare.runtimes.runtime import Runtime
 from assay.prepare.runtimes.table import file_table, walk
 from assay.spec.cohort import Cohort
 from assay.spec.drivers import Driver
-from assay.spec.variables import first_release_variables, measured_variables
+from assay.spec.variables import measured_variables
 
 # Raise this when a change to the harness, or to a default, would change what a trial records.
 MEASUREMENT_PROTOCOL = 1

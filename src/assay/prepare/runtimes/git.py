@@ -10,15 +10,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePath
 
-from assay.base.commands import run
+from assay.base.commands import git, run
 from assay.base.errors import AssayError, suggest
 from assay.prepare.runtimes.ownership import SETTINGS, SHARED, Owner, are_assays_settings, owners
 from assay.prepare.runtimes.table import BESIDE_SOURCES, owners_on_disk
 from assay.spec.config import Install
-
-
-def _git(folder: Path, *arguments: str | Path) -> str:
-    return run(["git", "-C", folder, *arguments])
 
 
 def is_remote(install: Install) -> bool:
@@ -28,7 +24,7 @@ def is_remote(install: Install) -> bool:
 def top_of(root: Path, install: Install) -> Path:
     try:
         folder = root / os.path.expanduser(str(install.git))
-        return Path(_git(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
+        return Path(git(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
     except AssayError as error:
         raise AssayError(f"config.yaml: '{install.git}' is not a git repository: {error}") from None
 
@@ -44,9 +40,9 @@ def commit_of(root: Path, install: Install) -> str | None:
         return _remote_commit(str(install.git), rev)
     top = top_of(root, install)
     try:
-        return _git(top, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}").strip()
+        return git(top, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}").strip()
     except AssayError:
-        branches = _git(top, "branch", "--all", "--format=%(refname:short)").split()
+        branches = git(top, "branch", "--all", "--format=%(refname:short)").split()
         raise _no_revision(rev, suggest(rev, branches)[:300]) from None
 
 
@@ -80,7 +76,7 @@ def _working_owners(root: Path, top: Path) -> dict[Path, Owner]:
 
 
 def _listed(top: Path, *options: str) -> list[Path]:
-    names = _git(top, "ls-files", "-z", *options).split("\0")
+    names = git(top, "ls-files", "-z", *options).split("\0")
     files = [top / name for name in names if BESIDE_SOURCES.isdisjoint(Path(name).parts)]
     return [file for file in files if file.is_file()]
 
@@ -114,9 +110,9 @@ def _shared_files_at(root: Path, top: Path, commit: str) -> dict[str, Owner]:
     workspace = root.relative_to(top)
 
     def read(name: str) -> str:
-        return _git(top, "cat-file", "blob", f"{commit}:{workspace / name}")
+        return git(top, "cat-file", "blob", f"{commit}:{workspace / name}")
 
-    listed = _git(root, "ls-tree", "-rz", "--name-only", commit, "--", *SHARED)
+    listed = git(root, "ls-tree", "-rz", "--name-only", commit, "--", *SHARED)
     names = set(listed.split("\0")) - {""}
     found = owners(names, read, tracked=names)
     for name in names.intersection(SETTINGS):
@@ -140,19 +136,19 @@ def text_of(file: Path) -> str | None:
 
 @cache
 def _names_at(top: Path, commit: str) -> set[PurePath]:
-    return set(map(PurePath, _git(top, "ls-tree", "-rz", "--name-only", commit).split("\0")))
+    return set(map(PurePath, git(top, "ls-tree", "-rz", "--name-only", commit).split("\0")))
 
 
 @cache
 def _text_at(top: Path, commit: str, name: PurePath) -> str:
-    return _git(top, "cat-file", "blob", f"{commit}:{name}")
+    return git(top, "cat-file", "blob", f"{commit}:{name}")
 
 
 def description(root: Path, install: Install, commit: str | None) -> str | None:
     """Returns the nearest tag and the way from there, or None before the first commit."""
     with suppress(AssayError):
         top = top_of(root, install)
-        return _git(top, "describe", "--tags", "--long", "--always", commit or "HEAD").strip()
+        return git(top, "describe", "--tags", "--long", "--always", commit or "HEAD").strip()
     return None
 
 
@@ -163,11 +159,11 @@ def add_history(copy: Path, root: Path, install: Install, commit: str | None) ->
     if not (commit or description(root, install, commit)):
         return
     source = _source(root, install)
-    _git(copy, "fetch", "--quiet", "--tags", "--update-shallow", "--", source, commit or "HEAD")
-    _git(copy, "reset", "--quiet", commit or "FETCH_HEAD", "--")
+    git(copy, "fetch", "--quiet", "--tags", "--update-shallow", "--", source, commit or "HEAD")
+    git(copy, "reset", "--quiet", commit or "FETCH_HEAD", "--")
     # The lack of Assay's own files is no edit, which would put the date in the version.
-    if left_out := _git(copy, "ls-files", "-z", "--deleted").split("\0")[:-1]:
-        _git(copy, "update-index", "--assume-unchanged", "--", *left_out)
+    if left_out := git(copy, "ls-files", "-z", "--deleted").split("\0")[:-1]:
+        git(copy, "update-index", "--assume-unchanged", "--", *left_out)
 
 
 def _source(root: Path, install: Install) -> str:
@@ -180,8 +176,8 @@ def check_out(target: Path, root: Path, install: Install, commit: str | None) ->
         copy_files(files, top, target)
         return
     run(["git", "init", "--quiet", target])
-    _git(target, "fetch", "--quiet", "--depth=1", "--", _source(root, install), commit)
-    _git(target, "checkout", "--quiet", commit)
+    git(target, "fetch", "--quiet", "--depth=1", "--", _source(root, install), commit)
+    git(target, "checkout", "--quiet", commit)
     # A commit that only edits a study is no new runtime.
     for name, owner in shared_files(root, install, commit).items():
         if owner is not Owner.SERVER:

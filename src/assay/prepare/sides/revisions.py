@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from assay.base.commands import run
+from assay.base.commands import git
 from assay.base.errors import AssayError, suggest
 from assay.base.paths import DIFF
 
@@ -43,9 +43,9 @@ class Revision:
     @cached_property
     def files(self) -> set[str]:
         if self.commit:
-            listed = _git(self.project, "ls-tree", "-rz", "--name-only", self.commit)
+            listed = git(self.project, "ls-tree", "-rz", "--name-only", self.commit)
             return set(listed.split("\0")) - {""}
-        listed = _git(self.project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = git(self.project, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
         return {name for name in listed.split("\0") if (self.project / name).is_file()}
 
     def read(self, name: str) -> str:
@@ -53,7 +53,7 @@ class Revision:
         if name not in self.files:
             return ""
         if self.commit:
-            return _git(self.top, "show", f"{self.commit}:{PurePosixPath(self.folder, name)}")
+            return git(self.top, "show", f"{self.commit}:{PurePosixPath(self.folder, name)}")
         return (self.project / name).read_text(encoding="utf-8-sig", errors="replace")
 
 
@@ -74,7 +74,7 @@ def sides_of(project: Path, base: str | None, head: str | None) -> tuple[Side, S
 
 def top_of(project: Path) -> Path:
     try:
-        return Path(_git(project, "rev-parse", "--show-toplevel").rstrip("\n"))
+        return Path(git(project, "rev-parse", "--show-toplevel").rstrip("\n"))
     except AssayError as error:
         raise AssayError(
             f"{error}\nRun this in the server's git repository, or name two published versions, "
@@ -94,7 +94,7 @@ def _side(project: Path, name: str) -> Side:
     # A clone in CI has the branches of its origin, and none of its own.
     commit = _commit(top, name) or _commit(top, f"origin/{name}")
     if not commit:
-        known = _git(top, "for-each-ref", "--format=%(refname:short)").split()
+        known = git(top, "for-each-ref", "--format=%(refname:short)").split()
         advice = FULL_HISTORY if _is_shallow(top) else suggest(name, known)[:300]
         if ".." in name:
             advice = "Give the two revisions as two words."
@@ -108,7 +108,7 @@ def _working_tree(project: Path) -> Revision:
     label = WORKING_TREE
     if commit := _commit(top, "HEAD"):
         but_ours = f":(exclude,glob)**/{DIFF}/**"
-        edits = _git(top, "--no-optional-locks", "status", "--porcelain", "-uall", "--", but_ours)
+        edits = git(top, "--no-optional-locks", "status", "--porcelain", "-uall", "--", but_ours)
         label += f" ({commit[:7]}, edited)" if edits else f" ({commit[:7]})"
     return Revision(top, project, None, label)
 
@@ -123,8 +123,8 @@ def _branch_point(project: Path) -> Revision:
     branch = next((name for name in branches if _commit(top, name)), None)
     if branch:
         with suppress(AssayError):
-            commit = _git(top, "merge-base", branch, "HEAD").strip()
-            name = _git(top, "rev-parse", "--abbrev-ref", branch).strip()
+            commit = git(top, "merge-base", branch, "HEAD").strip()
+            name = git(top, "rev-parse", "--abbrev-ref", branch).strip()
             return Revision(top, project, commit, f"{name} ({commit[:7]})")
     if not _commit(top, "HEAD"):
         advice = "Commit the server first."
@@ -137,13 +137,9 @@ def _branch_point(project: Path) -> Revision:
 
 def _commit(top: Path, name: str) -> str | None:
     with suppress(AssayError):
-        return _git(top, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
+        return git(top, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}").strip()
     return None
 
 
 def _is_shallow(top: Path) -> bool:
-    return _git(top, "rev-parse", "--is-shallow-repository").strip() == "true"
-
-
-def _git(folder: Path, *arguments: str) -> str:
-    return run(["git", "-C", folder, *arguments])
+    return git(top, "rev-parse", "--is-shallow-repository").strip() == "true"

@@ -8,9 +8,9 @@ import pandas as pd
 
 from assay.base.schema import Schema
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.criteria import Verdict
 from assay.judge.verdicts.repeats import Repeats
 from assay.judge.verdicts.suite import Suite
+from assay.judge.verdicts.typical import Verdict
 from assay.spec.metrics import FRACTIONAL, METRICS
 
 TRIAL_TYPES = {

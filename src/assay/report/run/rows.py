@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from assay.judge.verdicts.comparison import Comparison
-from assay.judge.verdicts.criteria import Verdict
 from assay.judge.verdicts.outcome import Outcome
+from assay.judge.verdicts.typical import Verdict
 from assay.report.run import effects, sentences
 from assay.report.run.changes import change_notes, worded
 from assay.report.run.decision import Candidate

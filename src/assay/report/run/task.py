@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import get_args
 
-from assay.base.words import change, plural
+from assay.base.words import all_of, change, plural
 from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Role
@@ -127,5 +127,4 @@ def _span(costs: Iterable[TaskCost]) -> str:
 
 
 def _listed(clients: Iterable[str]) -> str:
-    *first, last = (CLIENT_NAMES[client] for client in clients)
-    return f"{', '.join(first)} and {last}" if first else last
+    return all_of(CLIENT_NAMES[client] for client in clients)

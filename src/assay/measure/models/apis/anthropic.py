@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from assay.base.schema import Json
+from assay.base.schema import Json, without
 from assay.measure.models.apis.api import (
     SERVER_NAME,
     TINY_OUTPUT_TOKENS,
@@ -14,7 +14,6 @@ from assay.measure.models.apis.api import (
     Search,
     Turn,
     text_of,
-    without,
 )
 from assay.measure.receipts.format import Response, Usage
 from assay.replies.reply import Call, compact

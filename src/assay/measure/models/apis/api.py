@@ -85,10 +85,6 @@ def text_of(content: Any) -> str:
     return content if isinstance(content, str) else compact(content)
 
 
-def without(fields: Json, *keys: str) -> Json:
-    return {key: value for key, value in fields.items() if key not in keys}
-
-
 def event_stream(events: list[Json]) -> bytes:
     lines = []
     for event in events:

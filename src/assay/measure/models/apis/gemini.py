@@ -1,6 +1,6 @@
 """Google's generateContent API, as Gemini CLI speaks it."""
 
-from assay.base.schema import Json
+from assay.base.schema import Json, without
 from assay.measure.models.apis.api import (
     SERVER_NAME,
     TINY_OUTPUT_TOKENS,
@@ -9,7 +9,6 @@ from assay.measure.models.apis.api import (
     ModelInput,
     Turn,
     text_of,
-    without,
 )
 from assay.measure.receipts.format import Response, Usage
 from assay.replies.reply import Call, compact

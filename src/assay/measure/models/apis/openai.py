@@ -3,7 +3,7 @@
 import json
 import re
 
-from assay.base.schema import Json
+from assay.base.schema import Json, without
 from assay.measure.models.apis.api import (
     SERVER_NAME,
     TINY_OUTPUT_TOKENS,
@@ -13,7 +13,6 @@ from assay.measure.models.apis.api import (
     Search,
     Turn,
     text_of,
-    without,
 )
 from assay.measure.receipts.format import Response, Usage
 from assay.replies.reply import Call, compact

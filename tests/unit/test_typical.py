@@ -4,7 +4,7 @@ import pytest
 from evidence import NOISY, clipped, criteria, interrupted, pairs, result, ungraded, wrong
 
 from assay.judge.verdicts.accuracy import Tally
-from assay.judge.verdicts.criteria import Evidence
+from assay.judge.verdicts.typical import Evidence
 
 HALF = [(100, 50)] * 5
 EQUAL = [(100, 100)] * 5
