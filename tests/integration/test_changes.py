@@ -9,7 +9,6 @@ from helpers import PYTHON, SERVERS
 from assay.base.errors import AssayError
 from assay.cost.fields import fields_of, traced
 from assay.engine.diff.live import bind
-from assay.replies.compare.order import REORDERED
 from assay.replies.reply import Call, Reply
 from assay.report.run import figures, sentences
 from assay.spec.plans.steps import Step
@@ -205,9 +204,8 @@ def test_a_value_lost_once_fails_only_that_trial(builds, tmp_path):
 def test_the_calls_of_each_are_matched_by_their_arguments(builds):
     each = GET | {"each": "{{ r.data.orders }}", "args": {"id": "{{ item.id }}"}}
     found = builds([LIST, each], "data.get('orders', []).reverse()")
-    assert [(each.tool, each.reason) for each in found.changes.findings()] == [
-        ("list_orders", REORDERED)
-    ]
+    [edit] = found.changes.findings()
+    assert (edit.tool, edit.path, edit.how) == ("list_orders", "orders[]", "reordered")
 
 
 def test_a_random_id_is_cleared_by_the_repeats_that_follow(builds):
@@ -254,8 +252,7 @@ def test_an_error_that_says_less_is_not_taken_for_a_saving(builds):
     refuse = "result['isError'] = True; data = {'error': 'No such order.'%s}"
     before = {"EDIT": refuse % ", 'hint': 'Take an id from list_orders.'"}
     found = builds([LIST | {"may_fail": True}], refuse % "", before=before)
-    [doubt] = found.changes.unsure
-    assert doubt.reason.startswith("it fails on both sides, but now")
+    assert dropped(found) == {"hint": False}
     assert found.candidate_arm.correct == 0
 
 

@@ -1,17 +1,14 @@
-"""The verdict, the exit code and the report of `assay diff`, and the file of accepted losses."""
+"""The verdict, the exit code and the report of `assay diff`."""
 
 from dataclasses import replace
 
 import pytest
-import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from assay.base.errors import AssayError
 from assay.base.escape import CONTROLS
-from assay.judge import accepted
-from assay.judge.accepted import Accepted
+from assay.judge.accepted import Accepted, Place
 from assay.judge.changes.catalog import lookalikes
 from assay.judge.changes.cost import Cost
 from assay.judge.changes.record import (
@@ -24,6 +21,7 @@ from assay.judge.changes.record import (
     Lookalike,
     Problem,
     ReplyTokens,
+    Unsure,
     merge,
 )
 from assay.judge.evidence import Replayed
@@ -91,8 +89,12 @@ REQUIRED = CatalogEdit(tool="search", argument="project", change="required")
         (found(edits=[CatalogEdit(tool="new", change="added")]), "cheaper", 0, "Cheaper"),
         (found({"one": cost(1, 1.06)}), "costlier", 1, "Fails: task cost +6.0% (the limit is +5%)"),
         (found(replayed=0), "unchecked", 3, "Not checked: no call was replayed."),
-        (found(unsure=[Problem(tool="a", reason="order")]), "inconclusive", 0, "Inconclusive"),
-        (found({"one": cost(1, 0.8), "huge": Cost()}), "inconclusive", 0, "Inconclusive"),
+        (found(unsure=[Unsure(tool="a", path="b", reason="c")]), "changed", 3, "Needs review"),
+        (found(unchecked=[Problem(tool="a", reason="401")]), "unchecked", 3, "Not checked"),
+        (but(found(), unrun={"a": "it is skipped"}), "unchecked", 3, "Not checked: 1 case no"),
+        (but(found(), is_drafted=True), "unchecked", 3, "Not checked: drafted calls reach"),
+        (found({"one": cost(9, 8), "two": cost(1, 1.3)}), "changed", 3, "Needs review: 1 case"),
+        (found({"one": cost(1, 0.8), "huge": Cost()}), "changed", 3, "Needs review: the cost of"),
         (but(found(dropped=[drop()]), faults=["damaged"]), "incomplete", 4, "Incomplete"),
         (
             but(found(), faults=["masked"], has_secret=True),
@@ -105,15 +107,16 @@ REQUIRED = CatalogEdit(tool="search", argument="project", change="required")
 def test_the_verdict_the_exit_code_and_the_first_line_agree(findings, verdict, code, opening):
     assert (findings.json()["verdict"], findings.exit) == (verdict, code)
     assert terminal(findings).startswith(opening)
+    assert "on 3 of 15 tools" in terminal(findings).partition("\n")[0]
     for word in ("correct", "pair", "margin", "cohort"):
         assert word not in terminal(findings) + markdown(findings)
 
 
 def test_the_limit_is_on_the_total_and_a_case_that_rises_is_named():
-    findings = found({"large": cost(9, 9), "small": cost(1, 1.5)})
+    findings = found({"large": cost(3, 3), "small": cost(1, 1.2)})
     assert findings.run.task["codex"].ratio == 1.05
     assert findings.exit == 0
-    assert "Costlier case: small: task cost up to +50.0%" in terminal(findings)
+    assert "Costlier case: small: task cost up to +20.0%" in terminal(findings)
     assert but(findings, max_regression=4).exit == 1
 
 
@@ -125,7 +128,7 @@ def test_one_client_over_the_limit_is_enough():
 
 
 def test_a_clipped_baseline_neither_makes_a_rise_nor_hides_one():
-    clipped = cost(1, 3, baseline_clipped=True)
+    clipped = cost(1, 3, baseline_clipped=True, in_place_of_ratio=1)
     assert found({"long": clipped, "other": cost(1, 1)}).exit == 0
     assert found({"long": clipped, "other": cost(1, 1.2)}).exit == 1
 
@@ -135,89 +138,6 @@ def test_nothing_changed_is_said_only_when_so():
     assert terminal(same).startswith("Nothing changed")
     same.run.changes.changed.append(CHANGED)
     assert "Nothing changed" not in terminal(replace(same))
-
-
-def test_accepting_clears_all_but_a_needed_value(tmp_path):
-    path = tmp_path / "accepted.yaml"
-    findings = found(
-        dropped=[drop("z"), drop("[].a")], changed=[CHANGED], edits=[REMOVED, REQUIRED]
-    )
-    after = replace(findings, accepted=accepted.add(path, findings.findings))
-    assert after.exit == 0
-    assert "list_issues dropped: [].a" in terminal(after)
-    assert yaml.safe_load(path.read_text()) == {
-        "catalog": {"close_issue": ["removed"], "search": ["project required"]},
-        "changed": {"get_issue": ["body"]},
-        "dropped": {"list_issues": ["[].a", "z"]},
-    }
-
-    accepted.add(path, found(dropped=[NEEDED]).findings)
-    assert "needed value cannot be accepted" in terminal(found(dropped=[NEEDED]))
-    assert NEEDED.path not in path.read_text()
-    by_hand = Accepted(dropped={"list_issues": [NEEDED.path]})
-    assert replace(found(dropped=[NEEDED]), accepted=by_hand).exit == 1
-
-
-@pytest.mark.parametrize(
-    "entry",
-    [
-        {"dropped": {"list_issues": ["issues[]"]}},
-        {"dropped": {"search": ["issues[].assignee"]}},
-        {"changed": {"list_issues": ["issues[].assignee"]}},
-    ],
-)
-def test_an_entry_accepts_only_what_it_names(entry):
-    findings = replace(found(dropped=[drop()]), accepted=Accepted(**entry))
-    assert findings.exit == 3
-    assert "Not used" in terminal(findings)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize(
-    ("text", "before"),
-    [
-        ("# Why\r\n", []),
-        ("---\n# Why\n", []),
-        ("dropped:  # Why\n", []),
-        ("# Why\ndropped:\n  list_issues:\n", []),
-        ("dropped:\n  list_issues: url  # Why\n", ["url"]),
-        ("dropped:\r\n  list_issues:\r\n    - url  # Why\r\n", ["url"]),
-        ("dropped: {list_issues: [url]}  # Why\n", ["url"]),
-    ],
-)
-def test_accepting_keeps_comments_and_entries(tmp_path, text, before, encoding):
-    path = tmp_path / "accepted.yaml"
-    path.write_bytes(text.encode(encoding))
-    now = accepted.add(path, found(dropped=[drop()]).findings)
-    assert now.dropped == {"list_issues": ["issues[].assignee", *before]}
-    assert "# Why" in path.read_text()
-
-
-AWKWARD = st.sampled_from(
-    ["", "007", "1.10", "null", "NULL", "nUll", "tRue", "<<", "*", "[].a", "a: b"]
-)
-
-
-@settings(max_examples=60)
-@given(tool=AWKWARD | st.text(max_size=6), path=AWKWARD | st.text(max_size=6))
-def test_whatever_is_accepted_is_read_back(tmp_path_factory, tool, path):
-    file = tmp_path_factory.mktemp("accepted") / "accepted.yaml"
-    assert accepted.add(file, found(dropped=[drop(path, tool)]).findings).dropped == {tool: [path]}
-
-
-def test_a_credential_in_a_path_is_accepted_alone_and_not_written(tmp_path):
-    one, other = (f"keys.sk_live_{digit * 20}" for digit in "12")
-    now = accepted.add(tmp_path / "accepted.yaml", found(dropped=[drop(one)]).findings)
-    assert "sk_live" not in (tmp_path / "accepted.yaml").read_text()
-    for held in (now, Accepted(dropped={"list_issues": [one]})):
-        assert replace(found(dropped=[drop(one)]), accepted=held).exit == 0
-        assert replace(found(dropped=[drop(other)]), accepted=held).exit == 3
-
-
-def test_a_misspelt_key_is_named_with_its_line(tmp_path):
-    (tmp_path / "accepted.yaml").write_text("# Why\ndroped:\n  a: [b]\n")
-    with pytest.raises(AssayError, match=r"accepted\.yaml:2: .*Did you mean 'dropped'"):
-        accepted.read(tmp_path / "accepted.yaml")
 
 
 def everywhere(text, count=1):
@@ -230,13 +150,13 @@ def everywhere(text, count=1):
         dropped=[drop(name, text, text, needed=True, why=text, cases=[text]) for name in names],
         changed=[Changed(tool=text, path=text, count=1, of=1, before=text, after=text)],
         broken=problems,
-        unsure=problems,
-        baseline_errors=problems,
+        unsure=[Unsure(tool=name, path=text, reason=text) for name in names],
+        unchecked=problems,
         lookalikes=[Lookalike(tool=text, path=text, required_by=text, argument=text)],
         offered=names,
         reply_tokens={name: ReplyTokens(calls=1, before=2, after=1) for name in names},
     )
-    stale = Accepted(dropped={"gone": names})
+    stale = Accepted(places=[Place("dropped", "gone", name) for name in names])
     return replace(but(findings, skipped=names), labels=Labels(text, text, text), accepted=stale)
 
 

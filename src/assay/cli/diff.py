@@ -27,7 +27,7 @@ STOPS = (signal.SIGINT, signal.SIGTERM)
     metavar="TOOL",
     help="Replay imported calls of a tool that is not marked read-only. It is remembered.",
 )
-@click.option("--accept", is_flag=True, help="Record what was dropped or changed as intended.")
+@click.option("--accept", is_flag=True, help="Record the findings as intended, for this branch.")
 @click.option(
     "--max-regression",
     type=percent,
@@ -55,7 +55,7 @@ def diff(
 
     \b
     Exit 1: a call or tool broke, a needed value was dropped, or task cost rose too far.
-    Exit 3: other values were dropped or changed and not accepted, or no call was replayed.
+    Exit 3: something else differs or was not checked, and has not been accepted.
     Exit 4: the run is broken.
 
     Example: assay diff main -- python server.py

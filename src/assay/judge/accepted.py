@@ -1,29 +1,33 @@
-"""`accepted.yaml`: the losses that an author meant, written down for reviewers to see."""
+"""`accepted.yaml`: the findings that an author meant, written down for reviewers to see.
 
-import io
-from collections.abc import Iterable
+An entry covers one finding as it was seen, on the branch that added it. Once the base has the
+entry too, it is spent.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from assay.base.files import write
 from assay.base.schema import Schema
-from assay.base.secrets import masked_apart
-from assay.judge.findings import Finding
-from assay.spec.document import Document, plain_value
+from assay.base.secrets import masked, masked_apart
+from assay.judge.findings import WHOLE, Finding, mark_of
+from assay.judge.rules import all_rules
+from assay.spec.document import Document
+from assay.spec.editing import editing
 
-HEADER = "# Losses that were meant. `assay diff --accept` adds to this file, and keeps comments.\n"
-
-Kind = Literal["catalog", "changed", "dropped"]
-KINDS: dict[str, Kind] = {
-    "breaking-change": "catalog",
-    "value-changed": "changed",
-    "call-no-longer-fails": "changed",
-    "value-dropped": "dropped",
+HEADER = (
+    "# Findings that were meant. `assay diff --accept` adds to this file, and keeps comments.\n"
+)
+MOST_MARKS = 12  # past these, one digest stands for them all
+# The rules that each key of a file from version 0.1 accepts.
+OF_VALUES = ("value-dropped", "value-changed", "field-renamed", "rows-reordered", "cannot-tell")
+BY_PATH = {
+    "catalog": ("breaking-change",),
+    "changed": (*OF_VALUES, "call-no-longer-fails"),
+    "dropped": OF_VALUES,
 }
 
 
@@ -39,103 +43,132 @@ ByTool = Annotated[
 ]
 
 
-class Entry(NamedTuple):
-    """One line of the file. It names one thing exactly: missing rows are not their fields."""
+class Entry(Schema):
+    """One accepted finding."""
 
-    kind: Kind
-    tool: str
-    what: str
+    rule: str
+    tool: str = ""
+    path: str = ""
+    seen: str = ""
+    """What the report said, for reviewers."""
+    size: float = 0
+    """How many values, rows or cases it was, or by what percentage the cost rose."""
+    marks: str = ""
+    """Digests of what it was."""
+    against: str = ""
+    """The base that it was seen against."""
+
+    def covers(self, finding: Finding) -> bool:
+        own = entry_of(finding, self.against)
+        is_it = (self.rule, self.tool, self.path) == (own.rule, own.tool, own.path)
+        marks = set(self.marks.split())
+        is_within = WHOLE in marks or marks.issuperset(own.marks.split())
+        return is_it and own.size <= self.size and is_within
 
 
-class Accepted(Schema):
+class AcceptedFile(Schema):
+    findings: Annotated[list[Entry], BeforeValidator(_as_list)] = []
     catalog: ByTool = {}
-    """By tool, the edits that may refuse a call, such as `removed` or `project required`."""
+    """From version 0.1. By tool, the edits that may refuse a call, such as `project required`."""
     changed: ByTool = {}
-    """By tool, the paths whose values may differ."""
+    """From version 0.1. By tool, the paths whose values may differ."""
     dropped: ByTool = {}
-    """By tool, the paths whose values may be missing."""
+    """From version 0.1. By tool, the paths whose values may be missing."""
 
-    def entries(self) -> set[Entry]:
-        return {
-            Entry(kind, tool, masked_apart(what))
-            for kind in get_args(Kind)
-            for tool, listed in getattr(self, kind).items()
-            for what in listed
-        }
-
-    def marked(self, findings: Iterable[Finding]) -> list[Finding]:
-        """Returns the findings, each saying whether it is accepted."""
-        entries = self.entries()
+    def places(self) -> list["Place"]:
         return [
-            each.model_copy(update={"accepted": entry_of(each) in entries}) for each in findings
+            Place(kind, tool, masked_apart(path))
+            for kind in BY_PATH
+            for tool, paths in getattr(self, kind).items()
+            for path in paths
         ]
 
 
-def entry_of(finding: Finding) -> Entry | None:
-    """Returns None for a finding that cannot be accepted."""
-    kind = KINDS.get(finding.rule)
-    return Entry(kind, finding.tool, masked_apart(finding.path)) if kind else None
+@dataclass(frozen=True)
+class Place:
+    """An entry from version 0.1, which names a path and no size."""
+
+    rule: str
+    """The file's key, which stands for several rules."""
+    tool: str
+    path: str
+
+    def covers(self, finding: Finding, path: str) -> bool:
+        is_path = masked_apart(path) == self.path or path == f"{self.path}[]"
+        return is_path and finding.tool == self.tool and finding.rule in BY_PATH[self.rule]
 
 
-def read(path: Path) -> Accepted:
-    """Reads the file. Without one, nothing is accepted."""
-    if not path.exists():
-        return Accepted()
-    return Document(Path(), str(path)).parse(Accepted)
+@dataclass(frozen=True)
+class Accepted:
+    """The entries that the branch added."""
+
+    entries: Sequence[Entry] = ()
+    places: Sequence[Place] = ()
+
+    def marked(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Returns the findings, each saying whether it is accepted."""
+        return [each.model_copy(update={"accepted": self._covers(each)}) for each in findings]
+
+    def unused(self, findings: Sequence[Finding]) -> list[Entry | Place]:
+        entries = [entry for entry in self.entries if not any(map(entry.covers, findings))]
+        paths = [(finding, path) for finding in findings for path in finding.places]
+        places = [each for each in self.places if not any(each.covers(*path) for path in paths)]
+        return [*entries, *places]
+
+    def _covers(self, finding: Finding) -> bool:
+        return all_rules()[finding.rule].acceptable and (
+            any(entry.covers(finding) for entry in self.entries)
+            or all(
+                any(each.covers(finding, path) for each in self.places) for path in finding.places
+            )
+        )
 
 
-def add(path: Path, findings: Iterable[Finding]) -> Accepted:
-    """Adds every finding that can be accepted, and returns all that the file then holds."""
-    new = set(filter(None, map(entry_of, findings))) - read(path).entries()
-    if new:
-        write(path, _with_entries(_text_of(path), new))
-    return read(path)
+def entry_of(finding: Finding, against: str) -> Entry:
+    marks = sorted(set(finding.marks))
+    return Entry(
+        rule=finding.rule,
+        tool=finding.tool,
+        path=masked_apart(finding.path),
+        seen=masked(finding.message),
+        size=finding.size,
+        marks=" ".join(marks) if len(marks) <= MOST_MARKS else mark_of(" ".join(marks)),
+        against=against,
+    )
 
 
-def _text_of(path: Path) -> str:
-    if not path.exists():
-        return HEADER
-    data = path.read_bytes()
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding).replace("\r\n", "\n")
+def read(path: Path, on_base: str | None, against: str) -> Accepted:
+    """`on_base` is the file as the base has it. A release has none, and goes by its name."""
+    own = _parsed(str(path), path.read_bytes() if path.exists() else b"")
+    if on_base is None:
+        return Accepted([each for each in own.findings if each.against == against], own.places())
+    spent = _parsed(f"{path.name} of the base", on_base.encode())
+    old = {(each.rule, each.tool, each.path, each.against) for each in spent.findings}
+    return Accepted(
+        [
+            each
+            for each in own.findings
+            if (each.rule, each.tool, each.path, each.against) not in old
+        ],
+        [each for each in own.places() if each not in spent.places()],
+    )
 
 
-def _with_entries(text: str, entries: set[Entry]) -> str:
-    yaml = YAML()
-    yaml.preserve_quotes = True
-    yaml.width = 4096
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    output = io.StringIO()
-    document = yaml.load(text)
-    if document is None:  # the library keeps no comment of a file that has nothing else
-        output.writelines(f"{line}\n" for line in text.split("\n") if line.lstrip()[:1] == "#")
-        document = CommentedMap()
-    for kind, tool, what in sorted(entries):
-        tools = _under(document, kind, CommentedMap())
-        listed = _under(tools, _as_text(tool), [])
-        if isinstance(listed, str):
-            listed = tools[tool] = [listed]
-        listed.insert(_place(listed, what), _as_text(what))
-    yaml.dump(document, output)
-    return output.getvalue()
+def _parsed(name: str, data: bytes) -> AcceptedFile:
+    return Document(Path(), name, data).parse(AcceptedFile) if data.strip() else AcceptedFile()
 
 
-def _as_text(name: str) -> Any:
-    """Quotes a name that would be read back as something else, such as a number or `null`."""
-    if name.isprintable() and type(plain_value(name)) is str:
-        return name
-    return DoubleQuotedScalarString(name)
-
-
-def _under(mapping: CommentedMap, key: str, empty: Any) -> Any:
-    """Returns the key's value, having put `empty` there if it has none."""
-    if key not in mapping:
-        mapping.insert(_place(list(mapping), key), key, empty)
-    elif not mapping[key]:
-        mapping[key] = empty
-    return mapping[key]
-
-
-def _place(names: list[Any], name: str) -> int:
-    """Returns where a name goes to keep sorted names sorted."""
-    return sum(str(other) < name for other in names)
+def add(path: Path, findings: Iterable[Finding], against: str) -> None:
+    """Writes down each finding that can be accepted, and is not yet."""
+    wanted = (each for each in findings if all_rules()[each.rule].acceptable and not each.accepted)
+    entries = [entry_of(finding, against) for finding in wanted]
+    if not entries:
+        return
+    with editing(path, HEADER) as document:
+        listed = document.get("findings") or []
+        for entry in entries:
+            fields = entry.model_dump(exclude_defaults=True)
+            if entry.size:
+                fields["size"] = int(entry.size) if entry.size.is_integer() else entry.size
+            listed.append(fields)
+        document["findings"] = listed

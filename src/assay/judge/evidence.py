@@ -21,6 +21,10 @@ class Replayed:
     changes: Changes = field(default_factory=Changes)
     cases: Sequence[str] = ()
     skipped: Sequence[str] = ()
+    unrun: Mapping[str, str] = field(default_factory=dict)
+    """The cases that the base could run and the branch set aside, each with how."""
+    is_drafted: bool = False
+    """Whether Assay drafted every case."""
     costs: Costs = field(default_factory=dict)
     max_regression: float = MAX_REGRESSION
     quirks: Sequence[Quirk] = ()
@@ -35,6 +39,12 @@ class Replayed:
         return {client: total(list(self.costs.get(client, {}).values())) for client in CLIENT_NAMES}
 
     @property
+    def coverage(self) -> tuple[int, int]:
+        """How many tools had a reply compared, and how many there are."""
+        offered = len(self.changes.offered)
+        return offered - len(self.changes.uncovered), offered
+
+    @property
     def task_failed(self) -> bool:
         """Such a task is cheap, which is no saving."""
         return bool(self.changes.broken) or any(drop.needed for drop in self.changes.dropped)
@@ -43,7 +53,7 @@ class Replayed:
     def unpriced(self) -> list[str]:
         """The cases that some client's total leaves out, because their cost is unknown."""
         costs = (each for cases in self.costs.values() for each in cases.items())
-        return sorted({case for case, cost in costs if cost.ratio is None})
+        return sorted({case for case, cost in costs if cost.rise is None})
 
 
 @dataclass(frozen=True)
@@ -73,14 +83,11 @@ class Ran:
     """Why there are no current results to judge."""
 
 
-def replayed_in(
-    cases: Mapping[str, Grades], skipped: Sequence[str], max_regression: float
-) -> Replayed:
+def replayed_in(cases: Mapping[str, Grades], max_regression: float) -> Replayed:
     """Takes each case's grades, by the name that the user typed."""
     return Replayed(
         changes=merge([_changes_in(case, grades) for case, grades in cases.items()]),
         cases=list(cases),
-        skipped=skipped,
         costs=costs_of(cases),
         max_regression=max_regression,
         quirks=sorted({quirk for grades in cases.values() for quirk in _new_quirks(grades)}),

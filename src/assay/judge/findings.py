@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from hashlib import sha256
 from typing import Any, Literal
 
 from pydantic import Field
@@ -45,6 +46,19 @@ class Finding(Schema):
     cases: list[str] = []
     line: list[Any] = Field(default=[], exclude=True)
     """The message in spans, of which a report quotes those that a server or a user wrote."""
+    size: float = Field(default=0, exclude=True)
+    """How large it is. An acceptance covers nothing larger."""
+    marks: list[str] = Field(default=[], exclude=True)
+    """A digest of each thing that it covers. An acceptance covers no other."""
+    places: list[str] = Field(default=[], exclude=True)
+    """The paths or edits that it stands for."""
+
+
+WHOLE = "all"  # the mark of a loss that covers any other at its path
+
+
+def mark_of(text: str) -> str:
+    return sha256(ascii(text).encode()).hexdigest()[:6]
 
 
 def decide(findings: Iterable[Finding]) -> Exit:

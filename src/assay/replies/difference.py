@@ -1,5 +1,6 @@
 """Strict comparison of JSON values: `1`, `true` and `"1"` all differ."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from assay.base.secrets import masked_start
@@ -38,18 +39,19 @@ def difference(expected: Any, found: Any, path: str) -> str | None:
     if expected == found and is_number(expected) == is_number(found):
         return None
     if isinstance(expected, str) and isinstance(found, str):
-        alike = _common_start(expected, found)
+        alike = common_start([expected, found])
         if alike > 60:  # `show` would cut both before they differ
             start = alike - 20
             return difference(expected[start:], found[start:], f"{path}[{start}:]")
     return f"{path}: expected {show(expected)}, found {show(found)}"
 
 
-def _common_start(left: str, right: str) -> int:
-    for index, (one, other) in enumerate(zip(left, right, strict=False)):
-        if one != other:
+def common_start(sequences: Sequence[Sequence[Any]]) -> int:
+    """Returns how many items they all start with."""
+    for index, (first, *others) in enumerate(zip(*sequences, strict=False)):
+        if any(other != first for other in others):
             return index
-    return min(len(left), len(right))
+    return min(map(len, sequences))
 
 
 def parts_of(value: Any) -> list[Any]:

@@ -12,10 +12,10 @@ from assay.judge.grades.format import Grades
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation, Exchange
 from assay.replies.canonical import canonical
-from assay.replies.compare.names import is_related
 from assay.replies.paths import leaves, spell
 from assay.replies.reply import Reply
 from assay.replies.trace.later import Later
+from assay.replies.trace.likeness import is_related
 from assay.replies.trace.locate import (
     PROSE,
     Place,

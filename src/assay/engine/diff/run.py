@@ -12,6 +12,7 @@ from assay.base.escape import plain
 from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
 from assay.base.secrets.references import References
+from assay.engine.diff.cases import Chosen, cases_of, choose
 from assay.engine.diff.draft import draft
 from assay.engine.diff.live import rebind
 from assay.engine.diff.replay import Replay, replay
@@ -93,7 +94,12 @@ class Diff:
         self.cases: dict[str, Calls] = {}
         if request.calls or (project / CALLS).exists():
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
-        self.accepted = accepted.read(project / ACCEPTED)
+        self._accepted(self.sides[BASE].label)
+
+    def _accepted(self, against: str) -> accepted.Accepted:
+        base = self.sides[BASE]
+        on_base = base.read(str(ACCEPTED)) if isinstance(base, Revision) else None
+        return accepted.read(self.project / ACCEPTED, on_base, against)
 
     def run(self) -> DiffResult:
         self._announce()
@@ -121,16 +127,22 @@ class Diff:
             except AssayError as error:
                 failure = Problem(tool="", reason=str(error))
                 return DiffResult(labels, Replayed(Changes(broken=[failure])))
-            cases, skipped = self._choose_cases(before, after)
-            done, ran = self._replay(cases, runtimes)
+            chosen = self._choose_cases(before, after)
+            done, ran = self._replay(chosen.cases, runtimes)
         self._warn_of_writes(runtimes, built_at)
-        run = replayed_in(ran, skipped, self.request.max_regression)
-        suite = done.verdicts.suite
-        result = DiffResult(labels, run, self.accepted, suite.verdict if suite else "inconclusive")
+        run = replace(
+            replayed_in(ran, self.request.max_regression),
+            skipped=[f"{name} ({reason})" for name, reason in chosen.skipped.items()],
+            unrun=chosen.unrun,
+            is_drafted=chosen.is_drafted,
+        )
+        suite, side = done.verdicts.suite, self.sides[BASE]
+        against = (side.commit or "")[:12] if isinstance(side, Revision) else base
+        verdict = suite.verdict if suite else "inconclusive"
+        result = DiffResult(labels, run, self._accepted(against), verdict)
         if self.request.accept:
-            result = replace(
-                result, accepted=accepted.add(self.project / ACCEPTED, result.findings)
-            )
+            accepted.add(self.project / ACCEPTED, result.findings, against)
+            result = replace(result, accepted=self._accepted(against))
         done.save(self.root, result.findings)
         return result
 
@@ -205,9 +217,9 @@ class Diff:
             else:
                 warn(f"The command could not be added to {SETTINGS}. Write it there as '{key}'.")
 
-    def _choose_cases(self, before: Catalog, after: Catalog) -> tuple[dict[str, Calls], list[str]]:
-        """Returns the cases to replay, and the others' names with the reason for each."""
-        read_only = read_only_tools(before.tools, after.tools) | self._allowed(before)
+    def _choose_cases(self, before: Catalog, after: Catalog) -> Chosen:
+        allowed = self._allowed(before)
+        read_only = read_only_tools(before.tools, after.tools) | allowed
         cases = self.cases
         if not (self.request.calls or (self.project / CALLS).exists()):
             write(self.project / CALLS, draft(before.tools))
@@ -216,15 +228,15 @@ class Diff:
                 f"Drafted {CALLS}. It calls {len(cases)} of {len(before.names)} tools: those that "
                 "are marked read-only and need no argument from you."
             )
-        reasons = {name: calls.why_skipped(read_only) for name, calls in cases.items()}
-        skipped = [f"{name} ({reason})" for name, reason in reasons.items() if reason]
-        waiting = [calls for name, calls in cases.items() if reasons[name] and not calls.skip]
+        of_base = cases_of(self.sides[BASE], self.request.calls or str(CALLS))
+        chosen = choose(cases, of_base, read_only_tools(before.tools) | allowed, read_only)
+        waiting = [cases[name] for name in chosen.skipped if not cases[name].skip]
         if tools := sorted({tool for calls in waiting for tool in calls.tools_outside(read_only)}):
             _say(
                 f"Cases are skipped for calling {some_of(tools)}. If it is safe to call one many "
                 f"times, allow it: assay diff --allow {shlex.quote(tools[0])}"
             )
-        return {name: calls for name, calls in cases.items() if not reasons[name]}, skipped
+        return chosen
 
     def _allowed(self, catalog: Catalog) -> set[str]:
         """Returns the tools that the user allows, and keeps those of the command line."""

@@ -3,12 +3,15 @@
 import statistics
 from collections.abc import Mapping, Sequence
 
+from pydantic import Field
+
 from assay.base.schema import Schema
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts.bounds import ratio_limit
 from assay.spec.metrics import CLIENT_NAMES, task_tokens, task_usd
 
 NOTABLE_RISE = 10.0  # percent, of one case
+LARGE_RISE = 25.0
 
 
 class Cost(Schema):
@@ -19,15 +22,19 @@ class Cost(Schema):
     baseline_usd: float | None = None
     candidate_usd: float | None = None
     ratio: float | None = None
+    """Null if a side is unknown, or both are only lower bounds."""
     clipped: bool = False
     baseline_clipped: bool = False
     """Whether the client would keep some of a reply from its model, so that more is to pay."""
     candidate_clipped: bool = False
+    why_at_least: str = Field(default="", exclude=True)
+    in_place_of_ratio: float | None = Field(default=None, exclude=True)
+    """Where the dollars do not show what the branch did to the cost, the tokens that it sends."""
 
     @property
-    def is_fair(self) -> bool:
-        """A baseline that alone is clipped looks cheap only because its model sees less."""
-        return self.candidate_clipped or not self.baseline_clipped
+    def rise(self) -> float | None:
+        """The ratio that is held to the limits."""
+        return self.in_place_of_ratio or self.ratio
 
 
 Costs = Mapping[str, Mapping[str, Cost]]  # by client, then by case
@@ -41,8 +48,9 @@ def costs_of(cases: Mapping[str, Grades]) -> Costs:
 
 
 def total(costs: Sequence[Cost]) -> Cost:
-    """Adds up the cases whose cost is known on both sides."""
-    known = [cost for cost in costs if cost.ratio is not None]
+    """Adds up the cases that have a ratio or, if none has, the lower bounds."""
+    priced = [cost for cost in costs if cost.baseline_usd and cost.candidate_usd is not None]
+    known = [cost for cost in priced if cost.ratio is not None] or priced
     if not known:
         return Cost()
     before = sum(cost.baseline_usd or 0 for cost in known)
@@ -52,7 +60,7 @@ def total(costs: Sequence[Cost]) -> Cost:
         candidate_tokens=sum(cost.candidate_tokens or 0 for cost in known),
         baseline_usd=round(before, 9),
         candidate_usd=round(after, 9),
-        ratio=round(after / before, 9),
+        ratio=None if known[0].ratio is None else round(after / before, 9),
         clipped=any(cost.clipped for cost in known),
         baseline_clipped=any(cost.baseline_clipped for cost in known),
         candidate_clipped=any(cost.candidate_clipped for cost in known),
@@ -61,10 +69,12 @@ def total(costs: Sequence[Cost]) -> Cost:
 
 def over_limit(costs: Costs, percent: float) -> dict[str, float]:
     """Returns the ratio of each client whose total rose by more than is allowed."""
-    ratios = {
-        client: total([cost for cost in cases.values() if cost.is_fair]).ratio or 1
-        for client, cases in costs.items()
-    }
+    ratios = {}
+    for client, cases in costs.items():
+        if known := [cost for cost in cases.values() if cost.rise]:
+            dearest = max(cost.baseline_usd or 0 for cost in known) or 1
+            weights = [cost.baseline_usd or dearest for cost in known]
+            ratios[client] = round(statistics.fmean([c.rise or 1 for c in known], weights), 9)
     return _above(ratios, percent)
 
 
@@ -73,8 +83,7 @@ def costlier_cases(costs: Costs, percent: float) -> dict[str, float]:
     ratios: dict[str, float] = {}
     for cases in costs.values():
         for case, cost in cases.items():
-            if cost.ratio and cost.is_fair:
-                ratios[case] = max(cost.ratio, ratios.get(case, 0))
+            ratios[case] = max(cost.rise or 0, ratios.get(case, 0))
     return _above(ratios, max(NOTABLE_RISE, percent))
 
 
@@ -92,18 +101,40 @@ def _cost(grades: Grades, client: str) -> Cost:
     usd = task_usd(client)
     before = _mean(baseline, usd)
     after = _mean(candidate, usd)
-    baseline_clipped = any(usd in trial.lower_bounds for trial in baseline)
-    candidate_clipped = any(usd in trial.lower_bounds for trial in candidate)
+    old_bound, new_bound = (
+        next((trial.lower_bounds[usd] for trial in side if usd in trial.lower_bounds), "")
+        for side in (baseline, candidate)
+    )
+    ratio = round(after / before, 9) if before and after is not None else None
+    by_tokens = None
+    # An error is cheap, so the reply of a call that was fixed is no rise.
+    is_fixed = bool(grades.changes and grades.changes.fixed)
+    if old_bound or is_fixed or ratio is None:
+        sent = ["catalog_tokens"] if is_fixed else ["catalog_tokens", "reply_tokens"]
+        by_tokens = _by_tokens(baseline, candidate, sent, client)
     return Cost(
         baseline_tokens=_mean(baseline, task_tokens(client)),
         candidate_tokens=_mean(candidate, task_tokens(client)),
         baseline_usd=before,
         candidate_usd=after,
-        ratio=round(after / before, 9) if before and after is not None else None,
-        clipped=baseline_clipped or candidate_clipped,
-        baseline_clipped=baseline_clipped,
-        candidate_clipped=candidate_clipped,
+        ratio=None if old_bound and new_bound else ratio,
+        clipped=bool(old_bound or new_bound),
+        baseline_clipped=bool(old_bound),
+        candidate_clipped=bool(new_bound),
+        why_at_least=old_bound or new_bound,
+        in_place_of_ratio=by_tokens,
     )
+
+
+def _by_tokens(
+    baseline: Sequence[GradedTrial], candidate: Sequence[GradedTrial], sent: list[str], client: str
+) -> float | None:
+    """Sets the change in what the server sends against the task, or against that if it is more."""
+    before, after = ([_mean(side, metric) for metric in sent] for side in (baseline, candidate))
+    if None in (*before, *after):
+        return None
+    old, new = sum(filter(None, before)), sum(filter(None, after))
+    return 1 + (new - old) / max(old, _mean(baseline, task_tokens(client)) or 0, 1)
 
 
 def _mean(trials: Sequence[GradedTrial], metric: str) -> float | None:

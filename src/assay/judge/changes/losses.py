@@ -1,12 +1,11 @@
 """The values grade: what a candidate lost of the baseline's replies, and whether it may."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 from statistics import median_low
 
+from assay.judge.changes.builds import Builds
 from assay.judge.changes.catalog import catalog_changes, lookalikes
 from assay.judge.changes.needed import needed_values
 from assay.judge.changes.playback import Playback
@@ -22,16 +21,13 @@ from assay.judge.changes.record import (
 from assay.judge.changes.steps import StepComparer
 from assay.judge.grades.format import Grade, judge
 from assay.judge.grades.rubric import Rubric
-from assay.measure.receipts.cohort_record import read_record
 from assay.measure.receipts.format import Status
-from assay.replies.trace.locate import PROSE
 from assay.spec.grading import Grading
 from assay.spec.metrics import Cli
 from assay.spec.study import Case
 
 Pair = tuple[Playback, Playback]  # the baseline's, then the candidate's
 
-PREFIX = re.compile(r"runtimes/[^/ ]+")  # where a build is installed
 MAX_REPEATS = 10  # of the baseline's different ones, which show what varies
 
 
@@ -95,13 +91,10 @@ class Losses:
         self, baseline: tuple[Playback, ...], candidate: tuple[Playback, ...]
     ) -> list[Changes]:
         if (baseline, candidate) not in self._steps:
-            comparer = StepComparer(
-                self._clients,
-                _started(baseline[0]),
-                _builds(self._folder, baseline[0], candidate[0]),
-            )
+            versions = (side[0].conversation.server_version for side in (baseline, candidate))
+            comparer = StepComparer(self._clients, Builds.of(self._folder, versions))
             self._steps[baseline, candidate] = [
-                comparer.compare(index, step.pages is not None, baseline, candidate)
+                comparer.compare(index, step, baseline, candidate)
                 for index, step in enumerate(baseline[0].assigned.arm.plan)
             ]
         return self._steps[baseline, candidate]
@@ -119,6 +112,7 @@ class Losses:
         changes.lookalikes = list(lookalikes(changes.dropped, new.tools))
         if not any(trial.completed for trial in sides[0]):
             changes.baseline_errors.append(_failure(old))
+            changes.unchecked.append(_failure(old))
         calls = Counter(exchange.call.tool for exchange in old.conversation.calls)
         for tool in old.reply_tokens | new.reply_tokens:
             before, after = (
@@ -147,25 +141,10 @@ def grade_values(case: Case, rubric: Rubric, lost: Changes) -> Grade:
             return judge(
                 f"{edit.tool} changed {edit.path} from {edit.before} to {edit.after}. {advice}"
             )
-    for problem in lost.unsure:
-        if not is_allowed(may_drop, problem.tool, PROSE):
-            return Grade(result="ungraded", reason=f"{problem.tool}: {problem.reason}")
+    for doubt in lost.unsure:
+        if not is_allowed(may_drop, doubt.tool, doubt.path):
+            return Grade(result="ungraded", reason=f"{doubt.tool} {doubt.path}: {doubt.reason}")
     return judge(None)
-
-
-def _started(trial: Playback) -> float:
-    return datetime.fromisoformat(trial.conversation.receipt.origin.started).timestamp()
-
-
-def _builds(folder: Path, old: Playback, new: Playback) -> list[tuple[str, str]]:
-    """Pairs the folders and the versions of the two builds, which a reply may mention."""
-    names = [(old.conversation.server_version, new.conversation.server_version)]
-    if record := read_record(folder):
-        before, after = (record.runtimes[side.conversation.receipt.arm] for side in (old, new))
-        prefixes = (PREFIX.search(" ".join([each.home, *each.bins])) for each in (before, after))
-        left, right = (found[0] if found else "" for found in prefixes)
-        names.append((left, right))
-    return [(left, right) for left, right in names if left and right and left != right]
 
 
 def _within(alone: Changes, overall: Changes) -> Changes:

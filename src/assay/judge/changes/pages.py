@@ -6,18 +6,37 @@ from typing import Any
 from assay.replies.parsed import Parsed
 
 Keys = tuple[str, ...]
+Pages = Sequence[Parsed]
 
 LONGEST_CURSOR = 200
 
 
-def bookkeeping(pages: Sequence[Parsed]) -> set[Keys]:
-    """Returns the places that only tell where a page stands, such as a cursor or an offset."""
-    if not any(_has_content(page) for page in pages):
-        return set()
-    return set(_varying([page.data for page in pages], ()))
+def bookkeeping(baseline: Sequence[Pages], candidate: Sequence[Pages]) -> set[Keys]:
+    """Returns the places that only tell where a page stands, such as a cursor or an offset.
+
+    What the baseline gives alike on each of several pages is no such place.
+    """
+    repeats = baseline if any(len(pages) > 1 for pages in baseline) else candidate
+    places = {keys for pages in repeats if _are_paged(pages) for keys in _varying(pages)}
+    new = {keys for pages in candidate if _are_paged(pages) for keys in _varying(pages)}
+    return places | {keys for keys in new if _at(baseline[0][0].data, keys) is None}
 
 
-def join_pages(pages: Sequence[Parsed], without: set[Keys]) -> Parsed:
+def _are_paged(pages: Pages) -> bool:
+    return any(map(_has_content, pages))
+
+
+def _varying(pages: Pages) -> Iterator[Keys]:
+    return _differing([page.data for page in pages], ())
+
+
+def _at(data: Any, keys: Keys) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def join_pages(pages: Pages, without: set[Keys]) -> Parsed:
     data = _join([page.data for page in pages], (), without)
     prose = "\n".join(page.prose for page in pages if page.prose)
     return Parsed(pages[0].format, data, prose)
@@ -41,10 +60,10 @@ def _is_content(value: Any) -> bool:
     return isinstance(value, list)
 
 
-def _varying(values: list[Any], keys: Keys) -> Iterator[Keys]:
+def _differing(values: list[Any], keys: Keys) -> Iterator[Keys]:
     if any(isinstance(value, dict) for value in values):
         for key, inner in _by_key(values).items():
-            yield from _varying(inner, (*keys, key))
+            yield from _differing(inner, (*keys, key))
     elif not any(map(_is_content, values)) and any(value != values[0] for value in values):
         yield keys
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from assay.base.schema import Json
 from assay.cost.catalog import each_once
@@ -67,12 +68,22 @@ def good_replies(calls: list[ToolUse]) -> list[Reply]:
 
 def given(reply: Reply, copy: Copy) -> Parsed:
     """Returns what a model gets of a reply, from a client that prefers this copy."""
+    if isinstance(error := reply.message.get("error"), dict):
+        return read(str(error.get("message") or ""))
     if copy == "text" or reply.structured is None:
         return reply.parsed["text"]
     match reply.structured:
         # The Python SDK wraps whatever is no object, and some servers wrap their text.
+        case {"result": list(rows)} | {"content": list(rows)} if _are_its_blocks(rows, reply):
+            return reply.parsed["text"]
         case {"result": list(rows)} if len(reply.structured) == 1:
             return Parsed("json", rows, "")
         case {"result": str(text)} | {"content": str(text)} if len(reply.structured) == 1:
             return reply.parsed["text"] if text == reply.text else read(text)
     return reply.parsed["structured"]
+
+
+def _are_its_blocks(rows: list[Any], reply: Reply) -> bool:
+    if not (len(reply.structured) == 1 and rows and all(isinstance(row, dict) for row in rows)):
+        return False
+    return [{k: v for k, v in row.items() if v is not None} for row in rows] == reply.blocks

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
+
+from pydantic import Field
 
 from assay.base.schema import Schema, Text
 from assay.replies.reply import Copy
@@ -17,27 +19,44 @@ class Observed(Schema):
 F = TypeVar("F", bound=Observed)
 
 
-class Dropped(Observed):
-    """Values that the baseline's reply has and the candidate's lacks."""
+class Located(Observed):
+    """Something that happened at a path of a reply: to `count` of its `of` values or rows."""
 
     path: Text
+    count: int = 1
+    of: int = 1
+    only_in: Copy | None = None
+    """Set if the reply's other copy is free of it."""
+    within: Text = ""
+    """The object to which it happened as a whole, if it did."""
+    marks: list[str] = Field(default=[], exclude=True)
+    """What tells it from another of the same size at this path."""
+
+
+class Dropped(Located):
+    """Values that the baseline's reply has and the candidate's lacks."""
+
     needed: bool = False
     why: Text = ""
     """What used it, if it is needed."""
-    count: int
-    of: int
     sample: Text
-    only_in: Copy | None = None
-    """Set if the reply's other copy kept them."""
 
 
-class Changed(Observed):
-    path: Text
-    count: int
-    of: int
+class Changed(Located):
+    how: Literal["changed", "renamed", "reordered", "moved"] = "changed"
     before: Text
     after: Text
-    only_in: Copy | None = None
+    """For a field that was renamed or moved, its new path."""
+
+
+class Added(Located):
+    sample: Text
+    tokens: int
+
+
+class Unsure(Located):
+    path: Text = "(text)"
+    reason: Text
 
 
 class Problem(Observed):
@@ -45,7 +64,7 @@ class Problem(Observed):
 
 
 class Clipped(Observed):
-    """A reply that these clients gave their model whole, and will now clip."""
+    """A reply that these clients clip."""
 
     clients: list[str]
 
@@ -103,11 +122,22 @@ class Changes(Schema):
     changed: list[Changed] = []
     broken: list[Problem] = []
     """Calls that work on the baseline only. The tool is empty if the server failed as a whole."""
-    unsure: list[Problem] = []
+    unsure: list[Unsure] = []
     """Replies that differ in a way that cannot be judged."""
+    added: list[Added] = []
+    moved: list[Changed] = []
+    fixed: list[Problem] = []
+    """Calls that were meant to work, and do on the candidate only."""
+    avoided: list[Problem] = []
+    """Calls that the candidate's task no longer makes."""
     baseline_errors: list[Problem] = []
-    """Calls that fail on the baseline too, and so show nothing."""
+    """Calls that fail on the baseline too."""
+    unchecked: list[Problem] = []
+    """Those of them that were meant to work, and so show nothing."""
     clipped: list[Clipped] = []
+    """Replies that the clients gave their model whole, and will now clip."""
+    always_clipped: list[Clipped] = []
+    """Replies that the clients clip on the baseline."""
     lookalikes: list[Lookalike] = []
     catalog: CatalogChanges | None = None
     """Null if a side never listed its tools."""
@@ -120,12 +150,17 @@ class Changes(Schema):
     reply_tokens: dict[Text, ReplyTokens] = {}
 
     def findings(self) -> list[Observed]:
-        problems = [*self.broken, *self.unsure, *self.baseline_errors]
-        return [*self.dropped, *self.changed, *problems, *self.clipped, *self.lookalikes]
+        return [each for name in OBSERVED for each in getattr(self, name)]
 
     @property
     def uncovered(self) -> list[str]:
         return [tool for tool in self.offered if tool not in self.called]
+
+
+OBSERVED = (
+    *("dropped", "changed", "unsure", "added", "moved", "lookalikes"),
+    *("broken", "fixed", "avoided", "baseline_errors", "unchecked", "clipped", "always_clipped"),
+)
 
 
 def merge(cases: Sequence[Changes]) -> Changes:
@@ -137,14 +172,11 @@ def merge(cases: Sequence[Changes]) -> Changes:
             total.calls += more.calls
             total.before += more.before
             total.after += more.after
+    observed: dict[str, Any] = {
+        name: joined(each for case in cases for each in getattr(case, name)) for name in OBSERVED
+    }
     return Changes(
-        dropped=joined(each for case in cases for each in case.dropped),
-        changed=joined(each for case in cases for each in case.changed),
-        broken=joined(each for case in cases for each in case.broken),
-        unsure=joined(each for case in cases for each in case.unsure),
-        baseline_errors=joined(each for case in cases for each in case.baseline_errors),
-        clipped=joined(each for case in cases for each in case.clipped),
-        lookalikes=joined(each for case in cases for each in case.lookalikes),
+        **observed,
         catalog=next((case.catalog for case in cases if case.catalog), None),
         replayed=sum(case.replayed for case in cases),
         called=sorted({tool for case in cases for tool in case.called}),
@@ -165,15 +197,15 @@ def joined(findings: Iterable[F]) -> list[F]:
         group.sort(key=lambda each: not getattr(each, "needed", False))
         first = group[0]
         update: dict[str, object] = {}
-        for name in type(first).model_fields.keys() & {"cases", "clients"}:
+        for name in type(first).model_fields.keys() & {"cases", "clients", "marks"}:
             update[name] = list(dict.fromkeys(v for each in group for v in getattr(each, name)))
-        for name in type(first).model_fields.keys() & {"count", "of"}:
+        for name in type(first).model_fields.keys() & {"count", "of", "tokens"}:
             update[name] = sum(getattr(each, name) for each in group)
         result.append(first.model_copy(update=update))
     return result
 
 
-_IDENTITY = ("tool", "path", "reason", "required_by", "argument")
+_IDENTITY = ("tool", "path", "how", "reason", "required_by", "argument")
 
 
 def is_allowed(may_drop: list[str] | dict[str, list[str]], tool: str, path: str) -> bool:

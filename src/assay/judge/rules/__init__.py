@@ -24,6 +24,9 @@ class Seen:
     tool: str = ""
     path: str = ""
     cases: Sequence[str] = ()
+    size: float = 0
+    marks: Sequence[str] = ()
+    places: Sequence[str] = ()
 
 
 Check = Callable[[Any], Iterable[Seen]]
@@ -71,6 +74,9 @@ class Rule:
                 message="".join(seen.line),
                 cases=list(seen.cases),
                 line=list(seen.line),
+                size=seen.size,
+                marks=list(seen.marks),
+                places=list(seen.places or [seen.path]),
             )
             for seen in self.check(evidence)
         ]
@@ -85,7 +91,8 @@ class Rule:
 def rule(
     level: Level, label: str, brief: str = "", advice: Line = (), acceptable: bool = False
 ) -> Callable[[Check], Rule]:
-    return lambda check: Rule(check, level, label, brief, advice, acceptable)
+    """Whatever needs review can be accepted. `acceptable` says so of a failure."""
+    return lambda check: Rule(check, level, label, brief, advice, acceptable or level == "review")
 
 
 @cache

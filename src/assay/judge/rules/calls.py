@@ -3,26 +3,12 @@
 from collections.abc import Iterator
 
 from assay.base.words import Quoted, listed
-from assay.judge.changes.steps import ERROR
 from assay.judge.evidence import Replayed
 from assay.judge.rules import Seen, rule
-from assay.judge.wording import CALLS, in_cases, problem, was
+from assay.judge.wording import CALLS, in_cases, problem
 from assay.measure.protocol import tolerance
+from assay.replies.compare.envelope import ERROR
 from assay.spec.metrics import CLIENT_NAMES
-
-
-@rule(
-    "fail",
-    "Needed",
-    "{count:needed value} dropped",
-    advice=["A needed value cannot be accepted: put it back, or change the case in ", CALLS, "."],
-)
-def needed_value_lost(run: Replayed) -> Iterator[Seen]:
-    """A later call or the recorded answer used a value that the branch no longer gives."""
-    for lost in run.changes.dropped:
-        if lost.needed:
-            line = [*was(lost), "; ", Quoted(lost.why), *in_cases(lost.cases)]
-            yield Seen(line, lost.tool, lost.path, lost.cases)
 
 
 @rule("fail", "Broken", "{tools:tool} broke")
@@ -46,24 +32,39 @@ def reply_clipped(run: Replayed) -> Iterator[Seen]:
         yield Seen([Quoted(clip.tool), *in_cases(clip.cases), said], clip.tool, cases=clip.cases)
 
 
-@rule(
-    "review",
-    "No longer fails",
-    "{tools:tool} answered where the base gave an error",
-    acceptable=True,
-)
+@rule("review", "No longer fails", "{tools:tool} answered where the base gave an error")
 def call_no_longer_fails(run: Replayed) -> Iterator[Seen]:
-    """The base refused a call that the branch answers: a fix, or a check that has gone."""
+    """A call that was meant to be refused is answered, or an error is hidden in a success."""
     for call in run.changes.changed:
         if call.path == ERROR:
             line = [Quoted(call.tool), *in_cases(call.cases), ": the base ", Quoted(call.before)]
-            yield Seen(line, call.tool, call.path, call.cases)
+            line += ["; the branch answers ", Quoted(call.after)]
+            yield Seen(line, call.tool, call.path, call.cases, size=call.count)
 
 
-@rule("note", "Fails on the base too")
+@rule(
+    "review",
+    "Not checked",
+    "{tools:tool} failed on both sides",
+    advice=["Make each call in ", CALLS, " work on the base, or mark it ", Quoted("may_fail"), "."],
+)
 def fails_on_both(run: Replayed) -> Iterator[Seen]:
-    """A call fails on the base too, so it does not count as replayed."""
-    return map(problem, run.changes.baseline_errors)
+    """A call that is not marked `may_fail` fails on the base too, so nothing was compared."""
+    return map(problem, run.changes.unchecked)
+
+
+@rule("note", "Fixed")
+def call_fixed(run: Replayed) -> Iterator[Seen]:
+    """A call that was meant to work fails on the base, and works on the branch."""
+    for call in run.changes.fixed:
+        line = [Quoted(call.tool), *in_cases(call.cases), ": it works, where the base "]
+        yield Seen([*line, Quoted(call.reason)], call.tool, cases=call.cases)
+
+
+@rule("note", "Saved a call")
+def call_avoided(run: Replayed) -> Iterator[Seen]:
+    """A step with `when` or `each` makes a call on the base that it need not make on the branch."""
+    return map(problem, run.changes.avoided)
 
 
 @rule("note", "Not for all clients")

@@ -35,8 +35,28 @@ def secret_masked(run: Replayed) -> Iterator[Seen]:
 )
 def nothing_replayed(run: Replayed) -> Iterator[Seen]:
     """No call worked on the base, so no reply was compared."""
-    if not (run.changes.replayed or run.faults or run.changes.broken):
+    if not (run.changes.replayed or run.faults or run.changes.broken or run.changes.unchecked):
         yield Seen(["no call was replayed"])
+
+
+@rule("review", "Not checked", "{count:case} no longer run")
+def case_not_run(run: Replayed) -> Iterator[Seen]:
+    """The branch keeps a case from running: it skips or deletes it, or unmarks its tool."""
+    for case, how in run.unrun.items():
+        yield Seen([Quoted(case), ": ", Quoted(how)], path=case, cases=[case])
+
+
+@rule(
+    "review",
+    "Not checked",
+    "{message}",
+    advice=["Write calls for the tools that matter in ", CALLS, "."],
+)
+def few_tools_reached(run: Replayed) -> Iterator[Seen]:
+    """Drafted calls alone reached under half of the tools."""
+    called, tools = run.coverage
+    if run.is_drafted and 0 < called < tools / 2:
+        yield Seen(["drafted calls reach under half of the tools"], size=tools - called)
 
 
 @rule("broken", "No results")

@@ -1,265 +1,257 @@
-"""Compares the baseline's data with the candidate's, row by row and then by words."""
+"""Compares the baseline's data with the candidate's, field by field and row by row."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any
 
-from assay.replies.compare.differences import Losses
-from assay.replies.compare.fields import FLAGS, columns_of, match_fields, match_lists
+from assay.replies.canonical import canonical
+from assay.replies.compare.differences import Found, Item, Kind, spelt
 from assay.replies.compare.layouts import KEY
-from assay.replies.compare.names import is_foreign, is_opposed, is_related, pieces, squashed
-from assay.replies.compare.order import compare_order
+from assay.replies.compare.names import match, squashed, words
 from assay.replies.compare.rows import Pair, Row, align
-from assay.replies.compare.volatile import Noise, steady_words
-from assay.replies.compare.words import folded, take
-from assay.replies.parsed import Format
-from assay.replies.paths import Steps, spell
+from assay.replies.compare.scalars import ABSENT, Printed, is_empty, is_same, shown, text_of
+from assay.replies.compare.varying import Observation, has_shape
+from assay.replies.difference import common_start
+from assay.replies.paths import Steps
 
-# What a table may print in an empty cell.
-BLANKS = {"", "-", "--", "\u2013", "\u2014", "none", "n/a", "nil", "~", "(none)"}
-IN_TEXT = (
-    "Some values are now inside text. Their words are there, "
-    "but words alone cannot tell whether each still belongs to the same thing."
-)
-RENAMED = "Some values are now under an unrelated name, which may mean something else."
-MOST_HOISTED = 200
+JOINERS = (", ", ",", "; ", ";", " | ", "|")
+MOST_TRIES = 20_000  # of one field's values against another's
 
 
-@dataclass
-class DataComparison:
-    """Call `pair_up`, and then `seek` for the values that had no counterpart."""
+class Table:
+    """Rows of the baseline that share a path, each with the candidate's row that stands for it."""
 
-    noise: Noise
-    losses: Losses
-    formats: tuple[Format, Format]
-    is_ordered: bool
-    claimed: dict[Row, set[Steps]] = field(default_factory=dict)
-    """The fields and lists of each of the candidate's rows that stand for the baseline's."""
-    stray_cells: list[tuple[Steps, Steps, list[Pair]]] = field(default_factory=list)
-    stray_lists: list[tuple[Steps, Steps, list[Pair]]] = field(default_factory=list)
-    pools: dict[Row, Counter[str]] = field(default_factory=dict)
-    names: dict[Row, set[str]] = field(default_factory=dict)
-
-    def pair_up(self, pairs: list[Pair], path: Steps = ()) -> None:
-        before, after = columns_of(row for row, _ in pairs), columns_of(row for _, row in pairs)
-        fields = match_fields(pairs, before, after, self.noise.holds)
-        lists = match_lists(pairs)
-        claimed = {other for name, other in fields.items() if before[name] or name == other}
-        claimed |= {other for other in lists.values() if other is not None}
-        self.claimed |= {row: claimed for _, row in pairs}
-        for name, column in before.items():
-            self.losses.totals[path + name] += len(column)
-            if column and name != fields.get(name, name) and is_opposed(name, fields[name]):
-                for value in column.values():
-                    was, now = (f"{spell(key)}: {value}" for key in (name, fields[name]))
-                    self.losses.add(path + name, was, now, "")
-            elif name in fields and (after[fields[name]] or not column):
-                if column and is_foreign(name, fields[name]):
-                    self.losses.doubt(RENAMED)
-                for index in column | after[fields[name]]:
-                    self._compare_cell(*pairs[index], path, name, fields[name])
-            elif column:
-                self.stray_cells.append((path, name, [pairs[index] for index in column]))
-        holders: dict[Steps, list[Pair]] = defaultdict(list)
-        for pair in pairs:
-            for name in pair[0].lists:
-                holders[name].append(pair)
-            for name, rows in pair[1].lists.items():
-                if pair[0].cells.get(name) == "" and (name or path or self.formats[0] != "text"):
-                    self._pair_rows(pair[0], name, rows, (*path, *name, 0))
-        for name, other in lists.items():
-            below = (*path, *name, 0)
-            self.losses.totals[below] += sum(len(row.lists[name]) for row, _ in holders[name])
-            if other is None:
-                claimed.discard(name)
-                self.stray_lists.append((below, name, holders[name]))
-                continue
-            paired: list[Pair] = []
-            for row, counterpart in holders[name]:
-                paired += self._pair_rows(row, name, counterpart.lists.get(other, []), below)
-            self.pair_up(paired, below)
-        if len(pairs) == 1:
-            self._compare_columns(*pairs[0], path, lists)
-
-    def _pair_rows(self, holder: Row, name: Steps, after: list[Row], path: Steps) -> list[Pair]:
-        """Pairs the rows of one list, and notes those that went, came or moved."""
-        before = holder.lists.get(name, [])
-        paired, missing = align(before, after)
-        self._drop_rows(path, missing)
-        sizes = {len(row.lists.get(name, ())) for row in (holder, *holder.repeats)}
-        if not after:
-            self._drop_varying_list(holder, name, path)
-        if len(sizes) == 1 and len(after) > len(before):
-            known = {row for _, row in paired}
-            if added := [row for row in after if row not in known and row.values()]:
-                now = f"{len(after)} rows, with {added[0].sample()}"
-                self.losses.add(path, f"{len(before)} rows", now, "")
-        if not any(row.is_moved for row in before):
-            compare_order(paired, path, self.is_ordered and path.count(0) == 1, self.losses)
-        return paired
-
-    def _compare_cell(self, row: Row, other: Row, path: Steps, name: Steps, match: Steps) -> None:
-        before, after = row.cells.get(name), other.cells.get(match, "")
-        if before is None:
-            return
-        if self.noise.holds(row, name, after):
-            is_retyped = (name in row.typed) != (match in other.typed) and KEY not in name + match
-            if is_retyped and before and after and self.formats == ("json", "json"):
-                was, now = (before, f'"{after}"') if name in row.typed else (f'"{before}"', after)
-                self.losses.add(path + name, was, now, "")
-            return
-        if not before and name in row.varies:
-            return
-        if self.formats[0] != self.formats[1] and _is_printed_as(before, after):
-            return
-        self.losses.add(path + name, before, after or None)
-
-    def _compare_columns(
-        self, row: Row, other: Row, path: Steps, lists: dict[Steps, Steps | None]
+    def __init__(
+        self,
+        pairs: list[Pair],
+        found: Found,
+        paths: tuple[Steps, Steps] = ((), ()),
+        above: "Table | None" = None,
     ) -> None:
-        """Notices one column sorted alone: each list keeps its values, but the rows do not."""
-        tables: dict[int, list[tuple[Steps, list[str], list[str]]]] = defaultdict(list)
-        for name, match in lists.items():
-            if match is None or any(item.varies for item in row.lists[name]):
-                continue
-            old, new = _scalars(row.lists[name]), _scalars(other.lists[match])
-            if len(old) > 2 and sorted(old) == sorted(new):
-                tables[len(old)].append((name, old, new))
-        for (_, *first), *others in tables.values():
-            for name, old, new in others:
-                rows = [
-                    Counter(zip(*both, strict=True)) for both in zip(first, (old, new), strict=True)
-                ]
-                moved = zip(
-                    (rows[0] - rows[1]).elements(), (rows[1] - rows[0]).elements(), strict=True
-                )
-                for before, after in moved:
-                    self.losses.add((*path, *name, 0), ", ".join(before), ", ".join(after))
+        self._pairs = pairs
+        self._found = found
+        self._path, self._new_path = paths
+        self._above = above
+        self._before = _fields(row for row, _ in pairs)
+        self._after = _fields(row for _, row in pairs)
+        self._matches = match(self._before, self._after)
+        taken = set(self._matches.values())
+        self._new = [name for name, holds in self._after.items() if holds and name not in taken]
 
-    def _drop_rows(self, path: Steps, rows: list[Row]) -> None:
-        for row in rows:
-            if not row.is_optional and (values := row.values()):
-                self.losses.add(path, row.sample(), None, *values)
+    def compare(self) -> None:
+        for name, other in self._matches.items():
+            if self._before[name] and name != other:
+                self._note_move(name, other)
+        gone = [name for name, holds in self._before.items() if holds and name not in self._matches]
+        if len(gone) * len(self._new) <= MOST_TRIES:
+            self._match_by_values(gone)
+        for name, other in self._matches.items():
+            self._compare_field(name, other)
+        kept = _holders(name for name, other in self._matches.items() if self._after[other])
+        for name in gone:
+            if name not in self._matches and not self._is_hoisted(name):
+                self._compare_field(name, None)
+                self._note_whole("dropped", self._old_path(name), name, kept)
+        kept = _holders(self._matches.values())
+        for name in self._new:
+            self._note_new(name)
+            self._note_whole("added", self._other_path(name), name, kept)
 
-    def _drop_varying_list(self, holder: Row, name: Steps, path: Steps) -> None:
-        """Notes the loss of a list that every repeat has, though no one row is in them all."""
-        rows = holder.lists[name]
-        if all(row.is_optional for row in rows) and all(name in r.lists for r in holder.repeats):
-            self.losses.add(path, rows[0].sample())
+    def _old_path(self, name: Steps) -> Steps:
+        return self._path + name + (0,) * (self._before[name] == "rows")
 
-    def spare_words(self, row: Row) -> Counter[str]:
-        """Counts the words of a candidate's row that stand for nothing in the baseline so far."""
-        if row not in self.pools:
-            self.pools[row] = Counter(w for _, value in self._spare(row) for w in folded(value))
-        return self.pools[row]
+    def _other_path(self, name: Steps) -> Steps:
+        return self._new_path + name + (0,) * (self._after[name] == "rows")
 
-    def _spare(self, row: Row) -> Iterator[tuple[Steps, str]]:
-        claimed = self.claimed[row]
-        for name, value in row.cells.items():
-            # A new flag that happens to equal a dropped one does not keep it.
-            if name not in claimed and value not in FLAGS:
-                yield name, value
-        for name, rows in row.lists.items():
-            if name not in claimed:
-                yield from ((name, value) for item in rows for _, value in item.steady())
+    def _note_move(self, name: Steps, other: Steps) -> None:
+        if squashed(name) and squashed(other):
+            self._note_name("moved", name, other)
+        elif squashed(name) and not self._path:
+            self._found.unnamed.append(self._old_path(name))
 
-    def seek(self, prose: Counter[str]) -> None:
-        """Looks for each stray value among the new words of its own row, and then in the prose."""
-        said = set(+prose)
-        for path, name, pairs in self.stray_lists:
-            for row, _ in pairs:
-                self._drop_varying_list(row, name, path)
-            self._seek_rows(path, name, pairs, prose, said)
-        # Fields that the prose names come first, so that the blame falls on one that it does not.
-        for path, name, pairs in sorted(self.stray_cells, key=lambda s: not _is_named(s[1], said)):
-            pairs = [(row, other) for row, other in pairs if not self._is_hoisted(row, name, other)]
-            lost = [row for row, other in pairs if not self._find(row, name, other, name, prose)]
-            # The few that were found are there by chance.
-            for row in [row for row, _ in pairs] if len(lost) > len(pairs) / 2 else lost:
-                self.losses.add(path + name, row.cells[name])
+    def _note_name(self, kind: Kind, name: Steps, other: Steps) -> None:
+        path = self._old_path(name)
+        self._found.add(kind, path, Item(spelt(path), spelt(self._other_path(other))))
+        shared = common_start([name[::-1], other[::-1]])
+        if 0 < shared < len(name):
+            self._found.within[kind, path] = self._path + name[:-shared]
 
-    def _seek_rows(
-        self, path: Steps, name: Steps, pairs: list[Pair], prose: Counter[str], said: set[str]
-    ) -> None:
-        rows = [(item, other) for row, other in pairs for item in row.lists[name]]
-        cells: dict[Steps, list[tuple[Row, Row, Steps, Row]]] = defaultdict(list)
-        for item, other in rows:
-            for place, part in item.walk(path):
-                for key, value in part.cells.items():
-                    if value and not part.is_optional:
-                        cells[place + key].append((item, part, key, other))
-        shared = Counter(part.cells[key] for column in cells.values() for _, part, key, _ in column)
-        places = sorted(cells, key=lambda place: not _is_named(place, said))
-        found: dict[Row, list[bool]] = defaultdict(list)
-        gone: dict[Row, None] = {}
-        lost = []
-        # A row's own values tell whether it is there. One that is gone takes no other row's words.
-        for wants_own in (True, False):
-            for place in places:
-                for item, part, key, other in cells[place]:
-                    is_own = shared[part.cells[key]] == 1 and len(part.cells[key]) > 2
-                    if is_own == wants_own and item not in gone:
-                        found[item].append(self._find(part, key, other, name, prose))
-                        if not found[item][-1]:
-                            lost.append((item, place, part.cells[key]))
-            gone = {item: None for item in found if not any(found[item])}
-        self.losses.totals.update({place: len(cells[place]) for place in places if place != path})
-        self._drop_rows(path, list(gone))
-        for item, place, value in lost:
-            if item not in gone:
-                self.losses.add(place, value)
+    def _note_whole(self, kind: Kind, path: Steps, name: Steps, kept: set[Steps]) -> None:
+        """Notes the outermost object round a field of which the other side has nothing."""
+        start = self._path if kind == "dropped" else self._new_path
+        if holders := [name[:end] for end in range(1, len(name)) if name[:end] not in kept]:
+            self._found.within[kind, path] = start + holders[0]
 
-    def _find(self, row: Row, name: Steps, other: Row, under: Steps, prose: Counter[str]) -> bool:
-        seen = row.varies.get(name)
-        if seen and "" in seen:
-            return True
-        value = row.cells[name]
-        wanted = list(steady_words(map(folded, seen)).elements()) if seen else folded(value)
-        if not wanted:
-            # Nothing marks the value out, so only its field's name can show that it is there.
-            is_found = _is_named(name, prose)
-        elif take(self.spare_words(other), wanted):
-            if squashed(under) in self._names(other):
+    def _match_by_values(self, gone: list[Steps]) -> None:
+        """Finds what a field is called now. That explains its loss, and does not excuse it."""
+        columns = {
+            name: [_held(row, name) for _, row in self._pairs] for name in gone and self._new
+        }
+        for name in gone:
+            column = [_held(row, name) for row, _ in self._pairs]
+            like = [other for other in self._new if _are_alike(column, columns[other])]
+            if like:
+                other = min(like, key=lambda each: words(each)[-1:] != words(name)[-1:])
+                self._matches[name] = other
+                self._new.remove(other)
+                if KEY not in (*name, *other):  # the keys of a map have no name to keep
+                    self._note_name("renamed", name, other)
+
+    def _is_hoisted(self, name: Steps) -> bool:
+        """Tells whether what every row said is now said once, above them."""
+        above, own = self._above, words(name)
+        if not (above and own and self._before[name] == "value"):
+            return False
+        cells = [(old.cells.get(name, ABSENT), new.parent or new) for old, new in self._pairs]
+        for other in above._new:
+            is_named = words(other)[-len(own) :] == own
+            if is_named and all(is_same(old, row.cells.get(other, ABSENT)) for old, row in cells):
+                above._new.remove(other)
+                path = self._old_path(name)
+                self._found.add("moved", path, Item(spelt(path), spelt(above._other_path(other))))
                 return True
-            is_found = True
-        else:
-            is_found = take(prose, wanted)
-        if is_found:
-            self.losses.in_text += 1
-            self.losses.doubt(IN_TEXT)
-        return is_found
-
-    def _names(self, row: Row) -> set[str]:
-        if row not in self.names:
-            self.names[row] = {squashed(name) for name in (*row.cells, *row.lists)}
-        return self.names[row]
-
-    def _is_hoisted(self, row: Row, name: Steps, other: Row) -> bool:
-        """Tells whether a value that the rows share is now said once, above them."""
-        above = other.parent
-        while above and len(above.cells) <= MOST_HOISTED:
-            for key, value in above.cells.items():
-                is_new = key not in self.claimed[above]
-                if is_new and value == row.cells[name] and is_related(name, key):
-                    return True
-            above = above.parent
         return False
 
+    def _note_new(self, name: Steps) -> None:
+        """A field is an addition, unless it fills a place that the baseline gave as empty."""
+        holders = [name[:end] for end in range(1, len(name))]
+        for row, other in self._pairs:
+            if not (size := len(_held(other, name))) or _is_spare_key(other, name):
+                continue
+            now = _text_at(other, name)
+            empty = [each for each in holders if each in row.cells and each not in row.varies]
+            if empty and is_empty(row.cells[empty[0]]):
+                item = Item(_text_at(row, empty[0]), f"{spelt(name)}: {now}", size=size)
+                self._found.add("changed", self._path + empty[0], item)
+            elif KEY in name:
+                self._found.add("changed", self._path, Item("a row", f"under {now}"))
+            else:
+                self._found.add("added", self._other_path(name), Item(after=now, size=size))
 
-def _is_named(name: Steps, said: set[str] | Counter[str]) -> bool:
-    last = pieces(name[-1:])
-    return any(word in said for word in (*last[:1], "_".join(last), "".join(last)))
+    def _compare_field(self, name: Steps, other: Steps | None) -> None:
+        """`other` is the candidate's name for the field, if it has one."""
+        path, paired = self._path + name, []
+        for row, counterpart in self._pairs:
+            old = row.cells.get(name, ABSENT)
+            new = ABSENT if other is None else counterpart.cells.get(other, ABSENT)
+            before = row.lists.get(name, [])
+            after = [] if other is None else counterpart.lists.get(other, [])
+            if other is None and _is_spare_key(row, name):
+                continue
+            if not (before or after or name in row.sizes):
+                self._found.totals[path] += not is_empty(old)
+                self._compare_cell(path, row.varies.get(name, (old,)), new)
+            elif is_empty(old) and is_empty(new):
+                paired += self._pair_rows((*path, 0), before, after, row.sizes.get(name))
+            elif other is not None and not _is_joined(before or after, new if before else old):
+                size = len(_held(row, name) | _held(counterpart, other))
+                item = Item(_text_at(row, name), _text_at(counterpart, other), size=size)
+                self._found.add("changed", self._old_path(name), item)
+            elif other is None:
+                self._found.add("dropped", path, Item(text_of(old)))
+        if paired and other is not None:
+            paths = (*path, 0), (*self._new_path, *other, 0)
+            Table(paired, self._found, paths, self).compare()
+
+    def _compare_cell(self, path: Steps, seen: tuple[Any, ...], new: Any) -> None:
+        """`seen` has the different values of the baseline's repeats."""
+        valued = [value for value in seen if not is_empty(value)]
+        if len(valued) > 1 and not is_empty(new) and _has_type_of(new, valued):
+            texts = tuple(map(text_of, valued))
+            if has_shape(text_of(new), texts):
+                self._found.observed.append((path, Observation(seen, texts, text_of(new))))
+                return
+        if any(is_same(value, new) for value in seen):
+            return
+        if is_empty(new) and valued:
+            self._found.add("dropped", path, Item(text_of(valued[0]), varies=len(seen) > 1))
+        else:
+            self._found.add("changed", path, Item(*shown(seen[0], new), varies=len(seen) > 1))
+
+    def _pair_rows(
+        self, path: Steps, before: list[Row], after: list[Row], sizes: set[int] | None
+    ) -> list[Pair]:
+        """Pairs the rows of one list, and notes those that went, came or moved."""
+        found = self._found
+        found.totals[path] += len(before)
+        paired, missing = align(before, after)
+        is_emptied = not after and 0 not in (sizes or ())
+        for row in missing:
+            if is_emptied or not row.is_optional:
+                found.add("dropped", path, Item(row.sample(), "", row.is_optional, row.size()))
+        if sizes and len(sizes) > 1:
+            counts = tuple(f"{size} rows" for size in sorted(sizes))
+            found.observed.append((path, Observation(sizes, counts, f"{len(after)} rows")))
+        elif len(after) not in (sizes or ()):
+            known = {row for _, row in paired}
+            for row in (row for row in after if row not in known):
+                now = f"{len(after)} rows, with {row.sample()}"
+                found.add("changed", path, Item(f"{len(before)} rows", now, size=row.size()))
+        _compare_order(paired, path, found)
+        return paired
 
 
-def _scalars(rows: list[Row]) -> list[str]:
-    return [row.cells[()] for row in rows if () in row.cells]
+def _fields(rows: Iterable[Row]) -> dict[Steps, str]:
+    fields: dict[Steps, str] = {}
+    for row in rows:
+        for name, value in row.cells.items():
+            if not fields.get(name):
+                fields[name] = "" if all(map(is_empty, row.varies.get(name, (value,)))) else "value"
+        fields |= dict.fromkeys(row.lists, "rows")
+    return fields
 
 
-def _is_printed_as(value: str, cell: str) -> bool:
-    """Allows for what a table does to a value: it fills a blank, pads decimals and joins lines."""
-    if not value and cell.lower() in BLANKS:
-        return True
-    if re.fullmatch(r"-?\d+\.\d*0", cell) and cell.rstrip("0").removesuffix(".") == value:
-        return True
-    return value.replace("<br>", " ").split() == cell.replace("<br>", " ").split()
+def _holders(names: Iterable[Steps]) -> set[Steps]:
+    return {name[:end] for name in names for end in range(len(name))}
+
+
+def _held(row: Row, name: Steps) -> set[str]:
+    if name in row.lists:
+        return {value for item in row.lists[name] for _, value in item.steady()}
+    return set() if is_empty(value := row.cells.get(name)) else {canonical(value)}
+
+
+def _is_spare_key(row: Row, name: Steps) -> bool:
+    """Tells whether the cell is a map's key that the row also has as a field."""
+    return KEY in name and sum(_held(row, name) == _held(row, each) for each in row.cells) > 1
+
+
+def _text_at(row: Row, name: Steps) -> str:
+    rows = row.lists.get(name, [])
+    return ", ".join(item.sample() for item in rows) or text_of(row.cells.get(name, ABSENT))
+
+
+def _are_alike(old: list[set[str]], new: list[set[str]]) -> bool:
+    shared = sum(len(one & other) for one, other in zip(old, new, strict=True))
+    return shared > sum(map(len, old)) / 2
+
+
+def _has_type_of(value: Any, seen: list[Any]) -> bool:
+    """Tells whether it is not a number that became a string, or the reverse."""
+    return any(
+        Printed in (type(old), type(value)) or isinstance(old, str) == isinstance(value, str)
+        for old in seen
+    )
+
+
+def _is_joined(rows: list[Row], value: Any) -> bool:
+    """Tells whether one cell lists the values, as a table has to."""
+    if any(row.lists or list(row.cells) != [()] for row in rows):
+        return False
+    if len(rows) == 1:
+        return is_same(rows[0].cells[()], value)
+    texts = [text_of(row.cells[()]) for row in rows]
+    return isinstance(value, str) and any(value.split(joiner) == texts for joiner in JOINERS)
+
+
+def _compare_order(paired: list[Pair], path: Steps, found: Found) -> None:
+    """Holds to their order the rows that always had it. That of a map's keys says nothing."""
+    steady = [(old, new) for old, new in paired if not old.is_moved]
+    if len(steady) <= len(paired) / 2 or all((KEY,) in row.cells for row in paired[0]):
+        return
+    if any(one.place > other.place for (_, one), (_, other) in pairwise(steady)):
+        now = sorted(steady, key=lambda pair: pair[1].place)
+        for (old, _), (due, new) in zip(steady, now, strict=True):
+            if old is not due:
+                place = f"row {old.place + 1}: "
+                found.add("reordered", path, Item(place + old.sample(), place + new.sample()))

@@ -1,112 +1,103 @@
 """What a comparison of two replies finds."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from itertools import takewhile
-from operator import eq
+from dataclasses import dataclass
+from typing import Literal
 
 from assay.base.secrets import MASKED, masked_under
-from assay.replies.compare.layouts import VALUE
+from assay.replies.compare.layouts import KEY, VALUE
+from assay.replies.compare.varying import Observation
+from assay.replies.difference import common_start
 from assay.replies.paths import Steps, spell
 
 TEXT: Steps = ("(text)",)
 SAMPLE = 80
+
+Kind = Literal["dropped", "changed", "renamed", "reordered", "unsure", "added", "moved"]
+HARMLESS: tuple[Kind, ...] = ("added", "moved")
 
 
 @dataclass(frozen=True)
 class Difference:
     """What happened at one path: to `count` of its `of` values or rows, with one as a sample."""
 
+    kind: Kind
     path: str
     count: int
     of: int
     before: str
-    after: str | None
-    values: tuple[str, ...] = ()
-    """All the values that are no longer there, whole and canonical."""
-    original: str = field(default="", compare=False)
-    """`before` as the reply had it. The sample is cut and masked, so two may look alike."""
+    after: str
+    """For a field that was renamed or moved, its new path."""
+    within: str = ""
+    """The object to which this happened as a whole, if it did."""
+    items: tuple["Item", ...] = ()
+    """All that differs there, whole and not masked."""
 
 
-@dataclass(frozen=True)
-class Differences:
-    """All that a candidate lost. `unsure` has a sentence for each thing that words cannot tell."""
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One value, row or line that differs."""
 
-    dropped: list[Difference] = field(default_factory=list)
-    changed: list[Difference] = field(default_factory=list)
-    unsure: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Loss:
-    before: str
-    after: str | None
-    values: tuple[str, ...]
+    before: str = ""
+    after: str = ""
+    varies: bool = False
+    size: int = 1
+    """How many values it holds."""
 
 
-class Losses:
-    """Gathers losses by path, as a comparison comes upon them."""
+class Found:
+    """Gathers items by kind and path, as a comparison comes upon them."""
 
     def __init__(self) -> None:
+        self.items: dict[tuple[Kind, Steps], list[Item]] = defaultdict(list)
         self.totals: Counter[Steps] = Counter()
-        self.found: dict[Steps, list[Loss]] = defaultdict(list)
-        self.unsure: dict[str, None] = {}
-        self.in_text = 0
-        """How many values were found only by their words."""
+        self.within: dict[tuple[Kind, Steps], Steps] = {}
+        self.observed: list[tuple[Steps, Observation]] = []
+        """What stood in each place that varies. Its range is judged over all the repeats."""
+        self.unnamed: list[Steps] = []
+        """What had a name, and now is all the data that the reply holds."""
+        self.has_new_places = False
 
-    def add(self, path: Steps, before: str, after: str | None = None, *values: str) -> None:
-        """Notes a dropped value or, given `after`, a changed one. A row or line has `values`."""
-        self.found[path].append(Loss(before, after, values or (before,)))
+    def add(self, kind: Kind, path: Steps, item: Item) -> None:
+        self.items[kind, path].append(item)
 
-    def doubt(self, sentence: str) -> None:
-        self.unsure[sentence] = None
+    def weight(self) -> int:
+        """Counts the values that need a look."""
+        grave = (items for (kind, _), items in self.items.items() if kind not in HARMLESS)
+        return sum(item.size for items in grave for item in items)
 
-    def size(self) -> int:
-        """Counts the values that were not found in a place of their own."""
-        return self.in_text + sum(len(x.values) for lost in self.found.values() for x in lost)
-
-    def differences(self) -> Differences:
+    def differences(self) -> list[Difference]:
         totals: Counter[str] = Counter()
-        of_entries: Counter[str] = Counter()
         for path, total in self.totals.items():
-            counter = of_entries if path[-1:] == (VALUE,) else totals
-            counter[_spelt(path)] += total
-        totals |= of_entries  # an entry and its value have one path, and count once
-        groups: dict[tuple[str, bool], list[Loss]] = defaultdict(list)
-        for path, losses in self.found.items():
-            spelt = _spelt(path)
-            for loss in losses:
-                groups[spelt, loss.after is None].append(loss)
-        result = Differences(unsure=list(self.unsure))
-        for (spelt, is_dropped), losses in groups.items():
-            values = tuple(dict.fromkeys(v for loss in losses for v in loss.values if v))
-            count = len(losses)
-            shown = losses[0]
-            if spelt == _spelt(TEXT):  # the first line is often only a heading
-                shown = max(losses, key=lambda loss: len(loss.values))
-            of = max(count, totals[spelt])
-            found = Difference(spelt, count, of, *_sample(spelt, shown), values, shown.before)
-            (result.dropped if is_dropped else result.changed).append(found)
-        return result
+            if path[-1:] not in ((KEY,), (VALUE,)):  # an entry and its value count once
+                totals[spelt(path)] += total
+        groups: dict[tuple[Kind, str, str], list[Item]] = defaultdict(list)
+        for (kind, path), items in self.items.items():
+            groups[kind, spelt(path), spell(self.within.get((kind, path), ()))] += items
+        found = []
+        for (kind, place, within), items in groups.items():
+            count, of = len(items), max(len(items), totals[place])
+            samples = _samples(place, max(items, key=lambda item: item.size))
+            found.append(Difference(kind, place, count, of, *samples, within, tuple(items)))
+        return found
 
 
-def _spelt(path: Steps) -> str:
-    """Leaves out the name that a layout gave to an entry's value, which the reply does not have."""
-    return spell(tuple(step for step in path if step != VALUE) or TEXT)
+def spelt(path: Steps) -> str:
+    """Leaves out the names that a layout gave to an entry's parts."""
+    return spell(tuple(step for step in path if step not in (KEY, VALUE)) or TEXT)
 
 
-def _sample(path: str, loss: Loss) -> tuple[str, str | None]:
+def _samples(path: str, item: Item) -> tuple[str, str]:
     """Masks the two values, and shortens them from a little before the place where they part."""
-    before, after = (masked_under(path, text or "") for text in (loss.before, loss.after))
-    is_hidden = before == after and MASKED in before and loss.before != loss.after
+    before, after = (masked_under(path, text) for text in (item.before, item.after))
+    is_hidden = before == after and MASKED in before and item.before != item.after
     start = 0
-    if after and max(len(before), len(after)) > SAMPLE:
-        shared = before.find(MASKED) if is_hidden else sum(takewhile(bool, map(eq, before, after)))
+    if max(len(before), len(after)) > SAMPLE:
+        shared = before.find(MASKED) if is_hidden else common_start([before, after])
         start = max(0, shared - SAMPLE // 2)
 
     def short(text: str) -> str:
         lead, tail = "…" if start else "", "…" if len(text) > start + SAMPLE else ""
         return lead + text[start : start + SAMPLE] + tail
 
-    note = " (what is masked differs)" if is_hidden else ""
-    return short(before), None if loss.after is None else short(after) + note
+    return short(before), short(after) + " (what is masked differs)" * is_hidden

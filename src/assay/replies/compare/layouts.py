@@ -9,7 +9,6 @@ from typing import Any
 from assay.replies.paths import Steps, is_row
 
 KEY, VALUE = "(key)", "(value)"
-HEADINGS = {"columns", "cols", "fields", "headers", "header", "keys", "schema"}
 # A reply of a few blocks is read as a list of them, though they are not rows of one table.
 MOST_BLOCKS = 8
 
@@ -84,9 +83,6 @@ def labelled(value: Any, path: Steps) -> Any:
     return plain(value, path)
 
 
-GUESSES = (single, columns, keyed, joined)
-
-
 def _entry(key: str, item: Any) -> dict[str, Any]:
     return {KEY: key} | (item if isinstance(item, dict) else {VALUE: item})
 
@@ -97,11 +93,18 @@ def _is_flat(item: Any) -> bool:
 
 def _under_headings(mapping: dict[Any, Any]) -> dict[Any, Any]:
     """Reads `{columns, rows}` as the rows that it stands for."""
-    for heading in sorted(HEADINGS & mapping.keys()):
-        for key, item in mapping.items():
-            if rows := _table(mapping[heading], item):
-                return {k: v for k, v in mapping.items() if k != heading} | {key: rows}
-    return mapping
+    lists = {key: item for key, item in mapping.items() if item and isinstance(item, list)}
+    tables = [
+        (heading, key, rows)
+        for key, item in lists.items()
+        if isinstance(item[0], list)
+        for heading, header in lists.items()
+        if (rows := _table(header, item))
+    ]
+    if len(tables) != 1:
+        return mapping
+    [(heading, key, rows)] = tables
+    return {name: item for name, item in mapping.items() if name != heading} | {key: rows}
 
 
 def _table(header: Any, rows: Any) -> list[dict[str, Any]]:

@@ -1,106 +1,158 @@
-"""What can change in a text that keeps all its words: negations, operators, nesting, places."""
+"""A text as lines, each with its words apart from its decoration."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
 
-from assay.replies.compare.differences import TEXT, Losses
-from assay.replies.compare.words import folded, lines_of, take
+from assay.replies.formats.common import COLOUR
 
-NEGATIONS = {"not", "no", "never", "cannot", "without", "none", "nor"}
-OPERATOR = re.compile(r"[-+/<>!=&^~]")
-CODE = re.compile(r"\w\(| = |[;{]$|^(?:if|while|for) \(")
-BULLET = re.compile(r"^[-+>] |[!/]$")
+FENCE = re.compile(r"(?:`{3,}|~{3,})[\w+-]*")
+RULE = re.compile(r"([-=*_\u2500\u2501\u2550])\1{2,}")
+HEADING = re.compile(r"(#{1,6}) +")
+BULLET = re.compile(r"([-*\u2022]|(\d{1,4})[.)]) +")
+LABEL = re.compile(r"([^\W\d][\w -]{0,40}): \S")
 HUNK = re.compile(r"^@@ ", re.MULTILINE)
-BLOCK = re.compile(r"^[ \t]*(?:def|class|if|for|while|with) .*:\r?$", re.MULTILINE)
-PHRASE = re.compile(r"\w[\w ]*")
-MORE_LINES = "The text has more lines like those that it had. They may be rows that do not belong."
-SIGNS = "The text keeps its words, but not the signs between them, which may have meant something."
-NESTING = "The text keeps its lines, but not how they are nested, which may have meant something."
+SPANS = {
+    "bold": re.compile(r"(?<![\w*/])\*\*(?=[^\s*/])([^*]{1,400}?)(?<=\S)\*\*(?![\w*/])"),
+    "italic": re.compile(r"(?<![^\s(])([*_])(?=[^\W_])([^*_]{1,400}?)(?<=[\w.!?])\1(?![^\s.,;:)])"),
+    "code": re.compile(r"`([^`]{1,400})`"),
+}
+GAP = "gap"
 
 
-def negated(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
-    """Yields each line that is now denied, with the line that denies it."""
-    said = {tuple(folded(line)): line for line in new}
-    denials = {
-        tuple(word for word in line if word not in NEGATIONS): text
-        for line, text in said.items()
-        if NEGATIONS.intersection(line)
-    }
-    for text in old:
-        line = tuple(folded(text))
-        if line and line in denials and line not in said:
-            yield text, denials[line]
+@dataclass(frozen=True)
+class Line:
+    text: str
+    """Without its decoration."""
+    indent: int
+    marks: frozenset[str]
+    """Its decoration. That may come or go, but says something once it picks out other lines."""
+    source: str
+
+    @property
+    def indented(self) -> str:
+        return " " * self.indent + self.source
+
+    @property
+    def is_heading(self) -> bool:
+        return any(mark.startswith("heading") for mark in self.marks)
+
+    @property
+    def is_marked(self) -> bool:
+        return self.is_heading or "bullet" in self.marks
+
+    @property
+    def is_sentence(self) -> bool:
+        return self.text.rstrip(")]").endswith((".", "!", "?", ":")) and " " in self.text
+
+    @property
+    def form(self) -> tuple[str, int, bool]:
+        """What rows of one list have in common."""
+        return re.sub(r"\w[\w ]*", "w", self.text), self.indent, self.is_marked
+
+    @property
+    def label(self) -> str | None:
+        """The name of the field that it gives, as in `State: open`."""
+        label = None if self.is_heading else LABEL.match(self.text)
+        return re.sub(r"\d+", "", label[1].casefold()) if label else None
 
 
-def swapped(old: list[str], new: list[str], steady: set[str]) -> Iterator[tuple[str, str]]:
-    """Yields each line that keeps its form, but has traded some words with another line."""
-    if len(old) != len(new):
-        return
-    before, after = ([[w for w in folded(x) if w in steady] for x in side] for side in (old, new))
-    if [w for line in before for w in line] == [w for line in after for w in line]:
-        return
-    kept = {tuple(sorted(line)) for line in after}
-    for index, (one, other) in enumerate(zip(before, after, strict=True)):
-        if len(one) == len(other) and tuple(sorted(one)) not in kept:
-            same = sum(word == twin for word, twin in zip(one, other, strict=True))
-            if same >= len(one) / 2:
-                yield old[index], new[index]
+def lines_of(text: str) -> list[Line]:
+    """In a patch and in a fenced block, what would be decoration elsewhere is content."""
+    is_patch = HUNK.search(text) is not None
+    is_fenced = is_apart = False
+    lines: list[Line] = []
+    numbers: dict[int, int] = {}  # the last of each numbered list, by its indent
+    for source in text.replace("\r\n", "\n").split("\n"):
+        marks = set(COLOUR.findall(source))
+        body = COLOUR.sub("", source).rstrip()
+        indent = len(body) - len(body := body.lstrip())
+        if not is_patch and FENCE.fullmatch(body):
+            is_fenced = not is_fenced
+        elif not body or (RULE.fullmatch(body) and not (is_patch or is_fenced)):
+            is_apart = bool(lines)
+        else:
+            if not (is_patch or is_fenced):
+                body = _undecorated(body, marks, indent, numbers)
+            marks |= {GAP} if is_apart else set()
+            lines.append(Line(body, indent, frozenset(marks), COLOUR.sub("", source).strip()))
+            is_apart = False
+    return list(_with_telling_bullets(lines))
 
 
-def compare_signs(before: str, old: list[str], new: list[str], losses: Losses) -> None:
-    """Notes lines that differ only in their operators: a change in code, and elsewhere a doubt."""
-    is_patch = HUNK.search(before) is not None
-    twins = {_bare(line): line for line in new}
-    unchanged = Counter("".join(line.split()) for line in new)
-    for line in old:
-        twin = twins.get(_bare(line))
-        if not twin or not _bare(line) or take(unchanged, ["".join(line.split())]):
-            continue
-        was, now = (OPERATOR.findall(BULLET.sub("", text)) for text in (line, twin))
-        if is_patch or (was != now and CODE.search(line)):
-            losses.add(TEXT, line, twin)
-        elif was != now:
-            losses.doubt(SIGNS)
+def _undecorated(body: str, marks: set[str], indent: int, numbers: dict[int, int]) -> str:
+    if heading := HEADING.match(body):
+        marks.add(f"heading {len(heading[1])}")
+        body = body[heading.end() :]
+    bullet = BULLET.match(body)
+    # Numbers that do not count up from one are ids, or those of lines.
+    if bullet and (not bullet[2] or int(bullet[2]) in (1, numbers.get(indent, 0) + 1)):
+        numbers[indent] = int(bullet[2] or 0)
+        marks.add("bullet")
+        body = body[bullet.end() :]
+    for name, span in SPANS.items():
+        body, count = span.subn(lambda found: found[found.re.groups], body)
+        marks |= {name} if count else set()
+    return re.sub("  +", " ", body)
 
 
-def compare_nesting(before: str, after: str, losses: Losses) -> None:
-    """Notes the same lines at other depths: a change in code, and elsewhere a doubt."""
-    old, new = ([line for line in text.splitlines() if line.strip()] for text in (before, after))
-    if [line.strip() for line in old] != [line.strip() for line in new]:
-        return
-    for line, twin, was, now in zip(old, new, _depths(old), _depths(new), strict=True):
-        if was != now:
-            if BLOCK.search(before):
-                losses.add(TEXT, line, twin, "")
-            else:
-                losses.doubt(NESTING)
-            return
+def _with_telling_bullets(lines: list[Line]) -> Iterator[Line]:
+    """Keeps the bullets of a list that has several kinds, of which each then means something."""
+    for _, run in groupby(lines, key=lambda line: ("bullet" in line.marks, line.indent)):
+        items = list(run)
+        kinds = {line.source[0] for line in items if "bullet" in line.marks} & set("-*\u2022")
+        for line in items:
+            yield replace(line, text=f"{line.source[0]} {line.text}") if len(kinds) > 1 else line
 
 
-def compare_places(repeats: Sequence[str], after: str, is_ordered: bool, losses: Losses) -> None:
-    """Takes a text that keeps every line, and notes lines that moved or that look like new rows."""
-    old, *others, new = (lines_of(text) for text in (*repeats, after))
-    if any(other != old for other in others):
-        return
-    if is_ordered and len(old) == len(new) and old != new:
-        line, twin = next(pair for pair in zip(old, new, strict=True) if pair[0] != pair[1])
-        losses.add(TEXT, line, twin, "")
-    elif len(new) > len(old):
-        forms = Counter(PHRASE.sub("w", line) for line in old)
-        if any(forms[PHRASE.sub("w", line)] > 1 for line in set(new) - set(old)):
-            losses.doubt(MORE_LINES)
+def flowed(lines: list[Line]) -> list[Line]:
+    """Joins each paragraph of sentences into one line, since it may be wrapped anywhere."""
+    paragraphs: list[list[Line]] = []
+    for line in lines:
+        last = paragraphs[-1][-1] if paragraphs else None
+        if last and not (GAP in line.marks or line.is_marked or last.is_marked or line.indent):
+            paragraphs[-1].append(line)
+        else:
+            paragraphs.append([line])
+    joined = []
+    for first, *rest in paragraphs:
+        if rest and rest[-1].text.endswith((".", "!", "?")):
+            text = " ".join(line.text for line in (first, *rest))
+            joined.append(Line(text, first.indent, first.marks & {GAP}, text))
+        else:
+            joined += [first, *rest]
+    return joined
 
 
-def _bare(line: str) -> str:
-    return "".join(OPERATOR.sub("", line).split())
+def redecorated(kept: list[tuple[Line, Line]]) -> list[tuple[Line, Line]]:
+    """Returns the lines that are at another depth, or that a mark now picks out or passes by."""
+    old, new = [one for one, _ in kept], [other for _, other in kept]
+    depths = zip(_depths(old), _depths(new), strict=True)
+    odd = {index for index, (was, now) in enumerate(depths) if was != now}
+    before, after = _marked(old), _marked(new)
+    for mark in before.keys() & after.keys():
+        lost, gained = before[mark] - after[mark], after[mark] - before[mark]
+        if mark != GAP or (lost - {0} and gained - {0}):
+            odd |= lost | gained
+    return [kept[index] for index in sorted(odd)]
 
 
-def _depths(lines: list[str]) -> Iterator[int]:
+def _marked(lines: list[Line]) -> dict[str, set[int]]:
+    """Headings count by their rank, so that all may go a level up or down."""
+    levels = sorted({mark for line in lines for mark in line.marks if mark.startswith("heading")})
+    marked = defaultdict(set)
+    for index, line in enumerate(lines):
+        for mark in line.marks:
+            marked[f"heading {levels.index(mark)}" if mark in levels else mark].add(index)
+    return marked
+
+
+def _depths(lines: list[Line]) -> Iterator[int]:
     indents: list[int] = []
     for line in lines:
-        indent = len(line) - len(line.lstrip())
-        while indents and indents[-1] >= indent:
+        while indents and indents[-1] >= line.indent:
             indents.pop()
         yield len(indents)
-        indents.append(indent)
+        indents.append(line.indent)

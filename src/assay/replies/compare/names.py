@@ -1,75 +1,113 @@
-"""Whether two fields go by the same name, or by names that could be one's spelling of the other."""
+"""Which of the candidate's fields is which of the baseline's, by their names alone."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
 from assay.replies.compare.layouts import KEY, VALUE
 from assay.replies.paths import Steps
 
-PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
-FILLERS = {"at", "is", "has", "on", "of", "by"}
-# A field renamed from one group of a set to another says something else with the same value.
-CONTRASTS = [
-    {word: group for group in contrast.split() for word in group.split("/")}
-    for contrast in (
-        "bytes kb/kib mb/mib gb/gib",
-        "ms/millis/milliseconds sec/secs/seconds mins/minutes hours/hrs days",
-        "cents dollars/usd eur/euros gbp",
-        "min/minimum max/maximum avg/average/mean median sum/total",
-        "created updated/modified closed deleted due",
-        "start/first/from end/last/to",
-        "open closed",
-        "enabled disabled",
-        "public private",
-        "next prev/previous",
-    )
-]
-DENIALS = ("not", "no", "non", "un", "in", "dis")
+Fields = Mapping[Steps, str]
+"""What each field holds: `rows`, a `value`, or "" if it is empty in every row."""
 
-
-@lru_cache(maxsize=4096)
-def pieces(name: Steps) -> tuple[str, ...]:
-    """Splits a name into its words, in lower case."""
-    words = (word for step in name if isinstance(step, str) for word in PIECE.findall(step))
-    return tuple(word.lower() for word in words)
+SEPARATOR = re.compile(r"(?<!\d)[-_. ]+(?=\w)|(?<=\d)[-_. ]+(?=[^\W\d])")
+NAME = re.compile(r"_*[^\W\d][\w. -]*")
 
 
 @lru_cache(maxsize=4096)
 def squashed(name: Steps) -> str:
     """Spells `created_at`, `createdAt`, `Created At` and `created.at` alike."""
-    return "".join(pieces(name))
+    return "".join(words(name))
 
 
-def is_wrapped(one: Steps, other: Steps) -> bool:
-    """Tells whether one name is the other inside a wrapper, as `data.id` and `id` are."""
-    short, long = sorted((one, other), key=len)
-    return bool(squashed(short)) and squashed(long[len(long) - len(short) :]) == squashed(short)
+@lru_cache(maxsize=4096)
+def words(name: Steps) -> tuple[str, ...]:
+    """Returns the steps without their case and separators. An index or a layout's name is none."""
+    steps = (step for step in name if isinstance(step, str) and step not in (KEY, VALUE))
+    return tuple(map(_bare, steps))
 
 
-def is_related(one: Steps, other: Steps) -> bool:
-    """Tells whether the last steps of two names share a word, or one abbreviates the other."""
-    one, other = one[-1:], other[-1:]
-    if (set(pieces(one)) & set(pieces(other))) - FILLERS:
-        return True
-    short, long = sorted((squashed(one), squashed(other)), key=len)
-    letters = iter(long)
-    return bool(short) and short[0] == long[0] and all(letter in letters for letter in short)
+def _bare(step: str) -> str:
+    if not NAME.fullmatch(step):
+        return step  # it is data, as `C++` and `/etc/Hosts` are
+    bare = SEPARATOR.sub("", step)
+    return bare if "." in step else bare.casefold()  # and so is the case of `README.md`
 
 
-def is_foreign(one: Steps, other: Steps) -> bool:
-    """Tells whether two names have nothing in common. What a layout calls a field is no name."""
-    if not squashed(one) or not squashed(other) or {KEY, VALUE}.intersection(one + other):
-        return False
-    return not is_related(one, other) and set(pieces(one)).isdisjoint(pieces(other))
+def match(before: Fields, after: Fields) -> dict[Steps, Steps]:
+    """Matches fields one to one. Values play no part: two fields that swapped them were changed."""
+    matches = {name: name for name in before if name in after}
+    for offers in (_respelt, _wrapped):
+        taken = set(matches.values())
+        old = {name: holds for name, holds in before.items() if name not in matches}
+        new = {name: holds for name, holds in after.items() if name not in taken}
+        if old and new:
+            matches |= _unrivalled(list(offers(old, new, before, after)))
+    return matches
 
 
-def is_opposed(one: Steps, other: Steps) -> bool:
-    """Tells whether two names mean different things, as `size_kb` and `size_mb` do."""
-    old, new = set(pieces(one[-1:])), set(pieces(other[-1:]))
-    for contrast in CONTRASTS:
-        was, now = ({contrast[w] for w in side if w in contrast} for side in (old, new))
-        if was and now and not was & now:
-            return True
-    denied = {denial + word for word in old for denial in DENIALS} & (new - old)
-    affirmed = {denial + word for word in new for denial in DENIALS} & (old - new)
-    return bool(denied or affirmed) or ("not" in old) != ("not" in new)
+def _unrivalled(offers: list[tuple[Steps, Steps]]) -> dict[Steps, Steps]:
+    rivals: dict[tuple[int, Steps], int] = defaultdict(int)
+    for offer in offers:
+        for side in enumerate(offer):
+            rivals[side] += 1
+    return {old: new for old, new in offers if rivals[0, old] == rivals[1, new] == 1}
+
+
+def _respelt(old: Fields, new: Fields, *_: Fields) -> Iterator[tuple[Steps, Steps]]:
+    spellings = defaultdict(list)
+    for name in new:
+        spellings[squashed(name)].append(name)
+    for name in old:
+        if squashed(name):
+            yield from ((name, other) for other in spellings[squashed(name)])
+
+
+def _wrapped(
+    old: Fields, new: Fields, before: Fields, after: Fields
+) -> Iterator[tuple[Steps, Steps]]:
+    yield from _inside(old, new, before, after)
+    yield from ((long, short) for short, long in _inside(new, old, after, before))
+
+
+def _inside(
+    bare: Fields, wrapped: Fields, all_bare: Fields, all_wrapped: Fields
+) -> Iterator[tuple[Steps, Steps]]:
+    """Yields each name with those that are it inside objects which only their own side has.
+
+    A value that goes into an object which was there already is now said of something else.
+    """
+    objects = {word for name in all_bare for word in words(name)[:-1]}
+    by_last = defaultdict(list)
+    for name in bare:
+        by_last[words(name)[-1:]].append(name)
+    held: dict[tuple[tuple[str, ...], str], int] = defaultdict(int)
+    for name, holds in all_wrapped.items():
+        for end in range(len(words(name)) + 1):
+            held[words(name)[:end], holds] += bool(holds)
+    for long, holds in wrapped.items():
+        steps = words(long)
+        for end in range(len(steps), -1, -1):
+            # Its own name may go too, if it is all that its object holds, or is the only list.
+            others = held[steps[:end], "rows"] + held[steps[:end], "value"] * (holds != "rows")
+            if end < len(steps) and not (holds and others == 1):
+                break
+            for short in by_last[steps[:end][-1:]]:
+                is_like = end == len(steps) or bare[short] == holds or long[-1:] == (VALUE,)
+                is_inside = len(words(short)) < len(steps) or len(short) < len(long)
+                extra = _extra(words(short), steps[:end])
+                is_new = extra is not None and objects.isdisjoint(extra)
+                if is_like and is_inside and is_new and KEY not in (*short, *long):
+                    yield short, long
+
+
+def _extra(short: tuple[str, ...], long: tuple[str, ...]) -> list[str] | None:
+    """Returns the steps that `long` has besides those of `short`, if it has them all in order."""
+    rest, extra = list(short), []
+    for step in reversed(long):
+        if rest and rest[-1] == step:
+            rest.pop()
+        else:
+            extra.append(step)
+    return None if rest else extra

@@ -1,153 +1,168 @@
-"""Compares the baseline's prose with the candidate's, by its words."""
+"""Compares the baseline's text with the candidate's, line by line."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 
-from assay.replies.compare.differences import TEXT, Losses
-from assay.replies.compare.lines import (
-    compare_nesting,
-    compare_places,
-    compare_signs,
-    negated,
-    swapped,
-)
-from assay.replies.compare.volatile import MOMENT, Noise, kind, steady_words
-from assay.replies.compare.words import (
-    folded,
-    is_within,
-    labels,
-    lines_apart,
-    lines_of,
-    take,
-    words,
-)
-from assay.replies.parsed import Parsed
+from assay.replies.compare.differences import TEXT, Found, Item
+from assay.replies.compare.lines import GAP, Line, flowed, lines_of, redecorated
+from assay.replies.compare.varying import Observation, has_shape
+from assay.replies.difference import common_start
 
-REWORDED = (
-    "The text keeps its words, but in another order or among new ones. "
-    "Words alone cannot tell whether it says the same."
-)
-MOST_TIMES = 50
-MOST_EDITED = 100  # lines on each side, since each is tried against each
+MOST_LINES = 5000  # that differ, past which they are paired by turn: the search is quadratic
+MOST_EDITED = 50  # lines that took the place of another number of lines
+
+Pair = tuple[int | None, int | None]
 
 
-def compare_prose(
-    repeats: Sequence[str],
-    after: str,
-    data: Counter[str],
-    noise: Noise,
-    is_ordered: bool,
-    losses: Losses,
-) -> Counter[str]:
-    """Notes the lines that lost words, and returns the candidate's words that are left over.
+class Prose:
+    """The baseline's text, with what its repeats show to vary."""
 
-    `data` counts the words of the candidate's data that stand for no data of the baseline.
-    """
-    before = repeats[0]
-    after = min(after, noise.as_baseline(after), key=lambda t: len(lines_apart(before, t)[0]))
-    old, new = lines_apart(before, after)
-    pool = Counter(folded("\n".join(new)))
-    losses.totals[TEXT] += len(lines_of(before))
-    compare_nesting(before, after, losses)
-    if not old:
-        compare_places(repeats, after, is_ordered, losses)
-        is_steady = len(set(repeats)) == 1 and TEXT not in losses.found
-        if is_steady and not is_within(words(before), words(after)):
-            losses.doubt(REWORDED)
-        return pool
-    texts = [folded(text) for text in repeats]
-    steady = steady_words(texts)
-    varying = Counter(texts[0]) - steady
-    # As many varying words of each kind must be there as the baseline always has.
-    owed = steady_words([_kind(word) for word in (Counter(t) - steady).elements()] for t in texts)
-    named, anywhere = labels(before), set(folded(after)) | set(data)
-    times = [word for word in words("\n".join(new)) if MOMENT.fullmatch(word)][:MOST_TIMES]
-    is_doubtful = False
-    lost: dict[int, list[str]] = {}
-    open_places: list[tuple[int, str]] = []
-    for index, line in enumerate(old):
-        own_labels = labels(line)
-        for word in words(line):
-            key = word.casefold()
-            if take(varying, [key]):
-                open_places.append((index, word))
-            elif take(own_labels, [key]) and (named[key] > 1 or key in anywhere):
-                # A label is a field's name: a table says it once, and may spell it otherwise.
-                is_doubtful |= not take(pool, [key])
-            elif take(pool, [key]):
-                continue
-            elif take(data, [key]):
-                is_doubtful = True
-            elif MOMENT.fullmatch(word) and any(noise.is_same_time(word, t) for t in times):
-                open_places.append((index, word))
+    def __init__(self, repeats: Sequence[str]) -> None:
+        texts = [lines_of(text) for text in repeats]
+        self._shuffled = _shuffled(texts)
+        self._lines, *others = map(self._settled, texts)
+        self._lengths = set(map(len, texts))
+        self._seen = [[line.text] for line in self._lines]
+        self._optional: set[int] = set()
+        for other in others:
+            for old, new in _paired(self._lines, other):
+                if old is not None and new is None:
+                    self._optional.add(old)
+                elif old is not None and new is not None and other[new].text not in self._seen[old]:
+                    self._seen[old].append(other[new].text)
+
+    def _settled(self, lines: list[Line]) -> list[Line]:
+        """Sorts the stretch whose order differs from one repeat to the next."""
+        if not self._shuffled:
+            return lines
+        start, end = self._shuffled[0], max(self._shuffled[0], len(lines) - self._shuffled[1])
+        stretch = sorted(lines[start:end], key=lambda line: (_without_digits(line), line.text))
+        return [*lines[:start], *stretch, *lines[end:]]
+
+    def compare(self, text: str, found: Found) -> None:
+        old, new = self._lines, self._settled(lines_of(text))
+        found.totals[TEXT] += len(old)
+        if _texts(old) != _texts(new) and _texts(flowed(old)) == _texts(flowed(new)):
+            return
+        pairs = _paired(old, new)
+        both = [(one, other) for one, other in pairs if one is not None and other is not None]
+        edited = {one: other for one, other in both if not self._keeps(one, new[other], found)}
+        gone = [one for one, other in pairs if other is None and one not in self._optional]
+        came = [other for one, other in pairs if one is None and other is not None]
+        lost = Counter(old[index].text for index in (*gone, *edited) if index is not None)
+        gained = Counter(new[index].text for index in (*came, *edited.values()))
+        if lost and not lost - gained:
+            _note_order(old, new, found)
+            return
+        for one, other in edited.items():
+            found.add("changed", TEXT, self._item(one, new[other].source))
+        for index in (index for index in gone if index is not None):
+            if old[index].text in gained:
+                found.add("reordered", TEXT, self._item(index, "in another place"))
             else:
-                lost.setdefault(index, []).append(word)
-    spare = Counter(_kind(word) for word in (pool + data).elements())
-    for index, word in open_places:
-        if take(owed, [_kind(word.casefold())]) and not take(spare, [_kind(word.casefold())]):
-            lost.setdefault(index, []).append(word)
-    edited = _edited([old[index] for index in lost], new, pool)
-    for index, missing in lost.items():
-        is_replaced = len(old) == len(new) and any(pool[word] > 0 for word in folded(new[index]))
-        twin = new[index] if is_replaced else edited.get(old[index])
-        losses.add(TEXT, old[index], twin, *missing, old[index])
-    if lost:
-        return pool
-    compare_signs(before, old, new, losses)
-    fixed = set(steady) - set(Counter(texts[0]) - steady)
-    for line, twin in dict([*negated(old, new), *swapped(old, new, fixed)]).items():
-        losses.add(TEXT, line, twin)
-    if TEXT not in losses.found and (is_doubtful or _is_reworded(repeats, after, len(open_places))):
-        losses.doubt(REWORDED)
-    return pool
+                found.add("dropped", TEXT, self._item(index, ""))
+        came = [index for index in came if new[index].text not in lost]
+        self._note_new(came, new, [other for _, other in both], found)
+        kept = [(old[one], new[other]) for one, other in both if one not in edited]
+        for was, now in redecorated(kept):
+            found.add("unsure", TEXT, Item(was.indented, now.indented))
+
+    def _item(self, index: int, after: str) -> Item:
+        line = self._lines[index]
+        return Item(line.source, after, len(self._seen[index]) > 1, len(line.text.split()) or 1)
+
+    def _keeps(self, index: int, line: Line, found: Found) -> bool:
+        seen = self._seen[index]
+        if len(seen) == 1 or not has_shape(line.text, seen):
+            return line.text == seen[0]
+        found.observed.append((TEXT, Observation(seen, tuple(seen), line.text)))
+        return True
+
+    def _note_new(self, came: list[int], new: list[Line], held: list[int], found: Found) -> None:
+        """A new field is an addition, and so is a remark before or after the text.
+
+        Any other line may be a row that does not belong, or change what its neighbours say.
+        """
+        old = self._lines
+        forms = Counter(line.form for line in old)
+        labels = {None, *(line.label for line in old)}
+        first, last = (held[0], held[-1]) if held else (len(new), -1)
+        is_apart = is_under_heading = False
+        for index in came:
+            line = new[index]
+            is_like = forms[line.form] > (line.is_sentence and not line.is_marked)
+            if is_like and len(self._lengths) > 1 and len(new) <= 2 * max(self._lengths):
+                continue  # lines of this kind come and go
+            is_row = is_like and not is_under_heading
+            if index > last:
+                is_apart |= GAP in line.marks
+                is_under_heading |= line.is_heading and not is_like
+            stands_apart = is_apart if index > last else GAP in new[first].marks
+            is_remark = not held or line.is_sentence or line.is_heading or stands_apart
+            is_outside = not first < index < last
+            if line.label not in labels or (is_outside and is_remark and not is_row):
+                found.add("added", TEXT, Item(after=line.source, size=len(line.text.split())))
+            else:
+                now = f"{len(new)} lines, with {line.source}"
+                found.add("changed", TEXT, Item(f"{len(old)} lines", now))
 
 
-def _edited(old: list[str], new: list[str], unclaimed: Counter[str]) -> dict[str, str]:
-    """Pairs old lines with new ones that have most of their words, and one of their own."""
-    others = {line: set(folded(line)) for line in new[:MOST_EDITED]}
-    twins = {}
-    for line in old[:MOST_EDITED]:
-        own = set(folded(line))
-        for other, theirs in others.items():
-            is_like = len(own & theirs) >= 0.75 * len(own | theirs)
-            if is_like and any(unclaimed[word] > 0 for word in theirs - own):
-                twins[line] = other
-                del others[other]
-                break
-    return twins
+def _note_order(old: list[Line], new: list[Line], found: Found) -> None:
+    for number, (one, other) in enumerate(zip(old, new, strict=False), 1):
+        if one.text != other.text:
+            place = f"line {number}: "
+            found.add("reordered", TEXT, Item(place + one.source, place + other.source))
 
 
-def without_data(before: Parsed, after: str) -> tuple[str, Counter[str]]:
-    """Takes from a prose the lines that were read as data before, and counts their words.
-
-    Other lines that were lost must not be found among those words.
-    """
-    sources = (part.source for part in before.parts if part.format != "text")
-    data = Counter(line.strip() for source in sources for line in source.splitlines())
-    for line in before.prose.splitlines():
-        del data[line.strip()]
-    rest = []
-    moved: Counter[str] = Counter()
-    for line in after.splitlines(keepends=True):
-        if take(data, [line.strip()]):
-            moved.update(folded(line))
-        else:
-            rest.append(line)
-    return "".join(rest), moved
+def _texts(lines: Sequence[Line]) -> list[str]:
+    return [line.text for line in lines]
 
 
-def _kind(word: str) -> str:
-    """Times are a kind apart. Other words are not, since a random id may be all digits."""
-    return "time" if kind(word.upper()) == "time" else "word"
+def _without_digits(line: Line) -> str:
+    return re.sub(r"\d+", "", line.text)
 
 
-def _is_reworded(repeats: Sequence[str], after: str, open_places: int) -> bool:
-    texts, said = [words(text) for text in repeats], words(after)
-    everywhere = set(said).intersection(*texts)
-    counts = [Counter(text) for text in texts]
-    steady = {word for word in everywhere if len({count[word] for count in counts}) == 1}
-    first, *others = ([word for word in text if word in steady] for text in texts)
-    if any(other != first for other in others):
-        return False
-    is_recased = len(set(texts[0]) - set(said)) > open_places
-    return is_recased or not is_within(first, said) or len(said) > max(map(len, texts))
+def _shuffled(texts: list[list[Line]]) -> tuple[int, int] | None:
+    """Returns how many lines stand before and after the stretch that repeats put in any order."""
+    for repeats in (list(map(_texts, texts)), [list(map(_without_digits, t)) for t in texts]):
+        first, *others = repeats
+        are_alike = all(sorted(other) == sorted(first) for other in others)
+        if are_alike and any(other != first for other in others):
+            return common_start(repeats), common_start([each[::-1] for each in repeats])
+    return None
+
+
+def _paired(old: list[Line], new: list[Line]) -> list[Pair]:
+    """Pairs lines in order: equal ones, and then those that took each other's place."""
+    before, after = _texts(old), _texts(new)
+    start = common_start([before, after])
+    end = common_start([before[start:][::-1], after[start:][::-1]])
+    left, right = range(start, len(before) - end), range(start, len(after) - end)
+    blocks = [(left, right)]
+    if max(len(left), len(right)) <= MOST_LINES:
+        matcher = SequenceMatcher(None, before[start : left.stop], after[start : right.stop])
+        blocks = [(left[a:b], right[c:d]) for _, a, b, c, d in matcher.get_opcodes()]
+    ending = range(left.stop, len(before)), range(right.stop, len(after))
+    blocks = [(range(start), range(start)), *blocks, ending]
+    return [pair for block in blocks for pair in _edits(before, after, *block)]
+
+
+def _edits(before: list[str], after: list[str], left: range, right: range) -> Iterator[Pair]:
+    if len(left) != len(right) and max(len(left), len(right)) <= MOST_EDITED:
+        for i, one in enumerate(left):
+            for j, other in enumerate(right):
+                if _are_alike(before[one], after[other]):
+                    yield from _edits(before, after, left[:i], right[:j])
+                    yield one, other
+                    yield from _edits(before, after, left[i + 1 :], right[j + 1 :])
+                    return
+    yield from zip(left, right, strict=False)
+    yield from ((one, None) for one in left[len(right) :])
+    yield from ((None, other) for other in right[len(left) :])
+
+
+def _are_alike(one: str, other: str) -> bool:
+    old, new = (set(re.findall(r"[^\W\d]+", text)) for text in (one, other))
+    return len(old & new) > len(old | new) / 2

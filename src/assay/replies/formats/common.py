@@ -8,6 +8,7 @@ DEEPEST = 100
 
 # Up to four words, so that a clause before a colon or a comma is no name.
 NAME = r"[\w@$][\w@$./-]{0,79}(?: [^\W\d][\w/-]{0,29}){0,3}(?: \([\w%$/ ]{1,12}\))?"
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
 MARKED = re.compile(r"\*\*([^*]+)\*\*|`([^`]+)`")
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,29}")
 DECIMAL = re.compile(r"-?[0-9]{1,17}\.[0-9]{1,20}")

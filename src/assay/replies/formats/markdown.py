@@ -10,7 +10,8 @@ LINES_WITH_BARS = re.compile(r"(?:^[^|\n]*\|.*\n?)+", re.MULTILINE)
 BAR = re.compile(r"(?<!\\)\|")
 RULE = re.compile(r":?-+:?")
 BREAK = re.compile(r"<br ?/?>")
-FIELD = re.compile(rf"( *)(?:[-*+•] |\d+\. )?(?:\*\*({NAME})(?:\*\*:|:\*\*)|({NAME}):)(?:\s(.*))?")
+FIELD = re.compile(rf"( *)(?:[-*•] |\d+\. )?(?:\*\*({NAME})(?:\*\*:|:\*\*)|({NAME}):)(?:\s(.*))?")
+NUMBERED = re.compile(r"^ *(\d{1,30})\. ", re.MULTILINE)
 NAMES_COLUMN = {"field", "key", "property", "attribute"}
 
 
@@ -46,6 +47,9 @@ def read_records(text: str) -> Any:
     """Reads lines that are all fields. A record ends where the first name comes again."""
     records: list[dict[str, str]] = []
     indents = set()
+    numbers = [int(number) for number in NUMBERED.findall(text)]
+    if numbers != list(range(1, len(numbers) + 1)):  # they are ids, which a record would lose
+        return None
     for line in text.split("\n"):
         field = FIELD.fullmatch(line.rstrip())
         if not field:

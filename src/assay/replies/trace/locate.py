@@ -7,9 +7,10 @@ from typing import Any
 
 from assay.replies.canonical import canonical
 from assay.replies.compare.differences import TEXT
-from assay.replies.compare.names import is_related, pieces, squashed
+from assay.replies.compare.names import squashed
 from assay.replies.parsed import Parsed
 from assay.replies.paths import Steps, is_row, leaves, spell
+from assay.replies.trace.likeness import is_related, pieces
 
 PROSE = spell(TEXT)  # the path of what is not data
 KEY = "(key)"  # the field that holds an entry's key in its map

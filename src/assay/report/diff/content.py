@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from assay.base.words import Line, Quoted, change, plural, quoted_list
-from assay.judge.accepted import Entry, entry_of
 from assay.judge.changes.record import CatalogEdit
 from assay.judge.evidence import Replayed
 from assay.judge.findings import Finding
@@ -94,10 +93,19 @@ def _task(run: Replayed) -> list[Table]:
         return []
     rows = []
     for client, cost in run.task.items():
-        if cost.ratio:
+        if cost.baseline_usd:
             before = _bill(cost.baseline_usd, cost.baseline_tokens, cost.baseline_clipped)
             after = _bill(cost.candidate_usd, cost.candidate_tokens, cost.candidate_clipped)
-            rows.append(Row([CLIENT_NAMES[client], before, after, change(cost.ratio)]))
+            rows.append(
+                Row(
+                    [
+                        CLIENT_NAMES[client],
+                        before,
+                        after,
+                        change(cost.ratio) if cost.ratio else "unknown",
+                    ]
+                )
+            )
     return [Table(["Projected task cost", "Before", "After", "Change"], rows)]
 
 
@@ -158,16 +166,18 @@ def _by_edits(edits: Sequence[CatalogEdit]) -> list[tuple[list[str], Line]]:
 
 
 def _accepted(result: DiffResult) -> Fold | None:
-    meant = set(filter(None, (entry_of(each) for each in result.findings if each.accepted)))
-    stale = result.accepted.entries() - meant  # they would hide the same loss another day
+    meant = [finding for finding in result.findings if finding.accepted]
+    stale = result.accepted.unused(result.findings)
     if not (meant or stale):
         return None
     title = f"Accepted: {plural(len(meant), 'change')}"
     if stale:
         title += f", and {len(stale):,} that this run did not use"
-    lines = [_entry(entry) for entry in sorted(meant)]
-    lines += [[Label("Not used"), *_entry(entry)] for entry in sorted(stale)]
-    return Fold(title, [Bullets(lines)])
+    unused = [
+        [Label("Not used"), Quoted(f"{each.tool} {each.path}".strip() or each.rule)]
+        for each in stale
+    ]
+    return Fold(title, [Bullets([*_lines(meant), *unused])])
 
 
 def _left_out(run: Replayed) -> Fold | None:
@@ -179,10 +189,6 @@ def _left_out(run: Replayed) -> Fold | None:
         if len(tools) > FEW_TOOLS:
             lines.append([Label(label), *quoted_list(tools, MANY_TOOLS)])
     return Fold("Left out", [Bullets(lines)]) if lines else None
-
-
-def _entry(entry: Entry) -> Line:
-    return [Quoted(entry.tool), f" {entry.kind}: ", Quoted(entry.what)]
 
 
 def _moved(before: int, after: int) -> str:

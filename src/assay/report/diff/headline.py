@@ -6,6 +6,7 @@ from assay.base.words import change, plural, span
 from assay.judge.evidence import Replayed
 from assay.judge.findings import Exit
 from assay.judge.rules import all_rules
+from assay.judge.rules.cost import cost_is_a_lower_bound
 from assay.report.diff.result import DiffResult
 
 OPENINGS = {
@@ -21,17 +22,20 @@ OPENINGS = {
 
 def headline(result: DiffResult) -> str:
     run = result.run
+    called, tools = run.coverage
+    reach = f"{plural(run.changes.replayed, 'call')}, on {called:,} of {plural(tools, 'tool')}"
     if _nothing_changed(result):
-        calls = plural(run.changes.replayed, "call")
-        return f"Nothing changed: the same tools, and the same values and cost in {calls}."
+        return f"Nothing changed: the same tools, and the same values and cost in {reach}."
     opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
     if not result.standing:
-        return f"{opening}: {_cost(run)}. {_kept(result)}."
+        meant = sum(finding.accepted for finding in result.findings)
+        but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
+        return f"{opening}: {_cost(run)}. Every value was kept in {reach}{but}."
     by_rule = groupby(result.standing, key=lambda finding: finding.rule)
     causes = {name: all_rules()[name].in_brief(list(found)) for name, found in by_rule}
     is_whole = run.changes.replayed and not (run.task_failed or run.changes.clipped or run.faults)
     cost = f" With that, {_cost(run)}." if is_whole and "cost-over-limit" not in causes else ""
-    return f"{opening}: {', '.join(causes.values())}.{cost}"
+    return f"{opening}: {', '.join(causes.values())}.{cost} Checked {reach}."
 
 
 def _cost(run: Replayed) -> str:
@@ -43,24 +47,13 @@ def _cost(run: Replayed) -> str:
     return text
 
 
-def _kept(result: DiffResult) -> str:
-    changes = result.run.changes
-    if unsure := {problem.tool for problem in changes.unsure}:
-        return f"Whether {plural(len(unsure), 'tool')} kept every value could not be told"
-    kept = f"Every value was kept in {plural(changes.replayed, 'call')}"
-    if meant := sum(finding.accepted for finding in result.findings):
-        kept += f", apart from {plural(meant, 'accepted change')}"
-    return kept
-
-
 def _nothing_changed(result: DiffResult) -> bool:
     run, catalog = result.run, result.run.changes.catalog
     return (
-        not (result.standing or run.changes.unsure or run.unpriced)
-        and not any(finding.accepted for finding in result.findings)
+        all(finding.rule == cost_is_a_lower_bound.name for finding in result.findings)
         and catalog is not None
         and not catalog.edits
         and catalog.before == catalog.after
         and all(tool.before == tool.after for tool in run.changes.reply_tokens.values())
-        and all(cost.ratio == 1 for cost in run.task.values())
+        and all(cost.baseline_usd == cost.candidate_usd for cost in run.task.values())
     )

@@ -1,6 +1,6 @@
 """What `assay diff` found, with its verdict and its `--json`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
@@ -16,7 +16,8 @@ from assay.judge.rules import all_rules, findings_on
 VERDICTS = {
     "needed-value-lost": "lost",
     "cost-over-limit": "costlier",
-    "nothing-replayed": "unchecked",
+    **dict.fromkeys(("nothing-replayed", "few-tools-reached"), "unchecked"),
+    **dict.fromkeys(("case-not-run", "fails-on-both"), "unchecked"),
     "fail": "broken",
     "broken": "incomplete",
     "review": "changed",
@@ -62,7 +63,7 @@ class DiffResult:
             return VERDICTS.get(first.rule, VERDICTS[first.level])
         if self.suite_verdict == "costlier":
             return "costlier"
-        if self.run.changes.unsure or self.run.unpriced:
+        if self.run.unpriced:
             return "inconclusive"
         return self.suite_verdict if self.suite_verdict in ("cheaper", "same") else "inconclusive"
 
@@ -73,9 +74,10 @@ class DiffResult:
             "exit": int(self.exit),
             **asdict(self.labels),
             "findings": [finding.model_dump() for finding in self.findings],
+            "coverage": dict(zip(("called", "tools"), run.coverage, strict=True)),
             "task": {client: cost.model_dump() for client, cost in run.task.items()},
-            "dropped": self._rows(changes.dropped, "Dropped"),
-            "changed": self._rows(changes.changed, "Changed", "No longer fails"),
+            "dropped": self._rows(changes.dropped),
+            "changed": self._rows(changes.changed),
             "broken": [
                 {"tool": each.tool, "cases": each.cases, "reason": each.line[-1].removeprefix(": ")}
                 for each in self._labelled("Broken", "Breaking change")
@@ -96,8 +98,11 @@ class DiffResult:
     def _labelled(self, *labels: str) -> list[Finding]:
         return [each for each in self.findings if all_rules()[each.rule].label in labels]
 
-    def _rows(self, losses: Sequence[Dropped | Changed], *labels: str) -> list[Json]:
-        meant = {(each.tool, each.path) for each in self._labelled(*labels) if each.accepted}
+    def _rows(self, losses: Sequence[Dropped | Changed]) -> list[Json]:
+        def places(findings: Iterable[Finding]) -> set[tuple[str, str]]:
+            return {(each.tool, path) for each in findings for path in each.places}
+
+        meant = places(each for each in self.findings if each.accepted) - places(self.standing)
         return [
             each.model_dump() | {"accepted": (each.tool, each.path) in meant} for each in losses
         ]

@@ -41,7 +41,10 @@ def change_notes(changes: Changes | None) -> Iterator[str]:
             for each in changes.lookalikes
             if (each.tool, each.path) not in needed
         ],
-        "Changed": [f"{edit.path} of {edit.tool}" for edit in changes.changed],
+        **{
+            how.title(): [f"{e.path} of {e.tool}" for e in changes.changed if e.how == how]
+            for how in ("changed", "renamed", "reordered")
+        },
         "Stricter catalog": [_edit(edit) for edit in edits if edit.breaks],
         "Now clipped": [f"{each.tool} in {listed(each.clients)}" for each in changes.clipped],
         "Could not be compared": list(dict.fromkeys(each.tool for each in changes.unsure)),

@@ -1,0 +1,54 @@
+"""Which cases are replayed, and which of the base's the branch keeps from running."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from assay.base.errors import AssayError, some_of
+from assay.prepare.sides.revisions import Revision, Side
+from assay.spec.calls import Calls, parse_calls
+from assay.spec.document import Document
+
+
+@dataclass(frozen=True)
+class Chosen:
+    cases: dict[str, Calls]
+    skipped: dict[str, str]
+    """The others, each with the reason."""
+    unrun: dict[str, str]
+    """The cases that the base could run, each with what the branch did to it."""
+
+    @property
+    def is_drafted(self) -> bool:
+        return all(each.if_read_only and not each.imported for each in self.cases.values())
+
+
+def choose(
+    cases: Mapping[str, Calls],
+    of_base: Mapping[str, Calls],
+    safe_on_base: Collection[str],
+    safe_on_both: Collection[str],
+) -> Chosen:
+    """A tool is safe if it is marked read-only, or allowed."""
+    reasons = {name: calls.why_skipped(safe_on_both) for name, calls in cases.items()}
+    chosen = {name: calls for name, calls in cases.items() if not reasons[name]}
+    unrun = {}
+    for name, calls in cases.items():
+        if reasons[name] and not calls.why_skipped(safe_on_base):
+            tools = some_of(calls.tools_outside(safe_on_both))
+            unrun[name] = f"the branch no longer offers {tools} as read-only"
+    plans = [calls.plan for calls in chosen.values()]
+    for name, calls in of_base.items():
+        if not (name in chosen or calls.plan in plans or calls.why_skipped(safe_on_base)):
+            unrun.setdefault(name, f"the branch {'skips' if name in cases else 'deletes'} the case")
+    return Chosen(chosen, {name: why for name, why in reasons.items() if why}, unrun)
+
+
+def cases_of(side: Side, file: str) -> dict[str, Calls]:
+    """Returns the cases as a revision has them. A file that it could not run has none."""
+    if not isinstance(side, Revision):
+        return {}
+    try:
+        return parse_calls(Document(Path(), file, side.read(file).encode()))
+    except AssayError:
+        return {}
