@@ -59,3 +59,8 @@ def test_each_medium_shows_what_it_has_room_for(writer, shown):
     ]
     written = writer(p.Report("Headline", parts)).partition("Headline")[2].partition("<script")[0]
     assert {word for word in ("roomy", "instead", "annex", "tiny") if word in written} == shown
+
+
+@pytest.mark.parametrize(("text", "line"), [("", "status:"), ("kept ", "status: kept ")])
+def test_a_label_adds_no_space_to_the_end_of_a_line(text, line):
+    assert line in terminal(p.Report("", [p.Verbatim(text, "status: ")])).splitlines()

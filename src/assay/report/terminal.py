@@ -83,7 +83,8 @@ class _Writer:
                 case Table(rows=[_, *_]):
                     yield self.table(part)
                 case Verbatim(text, label):
-                    first, *others = plain(label + text, keep="\n\t").split("\n")
+                    whole = label + text if text else label.rstrip()
+                    first, *others = plain(whole, keep="\n\t").split("\n")
                     yield [first, *(_indented(others) if label else others)]
                 case Yaml(text):
                     yield self.pasteable(text)
