@@ -13,6 +13,7 @@ RULE = re.compile(r"([-=*_\u2500\u2501\u2550])\1{2,}")
 HEADING = re.compile(r"(#{1,6}) +")
 BULLET = re.compile(r"([-*\u2022]|(\d{1,4})[.)]) +")
 LABEL = re.compile(r"([^\W\d][\w -]{0,40}): \S")
+CODE = re.compile(r"\w\(|\S = \S|[;{}]\s*$|^#!|^\w+=|^\t")
 HUNK = re.compile(r"^@@ ", re.MULTILINE)
 SPANS = {
     "bold": re.compile(r"(?<![\w*/])\*\*(?=[^\s*/])([^*]{1,400}?)(?<=\S)\*\*(?![\w*/])"),
@@ -59,25 +60,30 @@ class Line:
         return re.sub(r"\d+", "", label[1].casefold()) if label else None
 
 
-def lines_of(text: str) -> list[Line]:
-    """In a patch and in a fenced block, what would be decoration elsewhere is content."""
-    is_patch = HUNK.search(text) is not None
+def is_code(text: str) -> bool:
+    """Tells whether a text may be a patch or a file. A wrong guess only costs a review."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    return bool(HUNK.search(text)) or sum(map(bool, map(CODE.search, lines))) > len(lines) / 3
+
+
+def lines_of(text: str, verbatim: bool = False) -> list[Line]:
+    """In code and in a fenced block, what would be decoration elsewhere is content."""
     is_fenced = is_apart = False
     lines: list[Line] = []
     numbers: dict[int, int] = {}  # the last of each numbered list, by its indent
-    for source in text.replace("\r\n", "\n").split("\n"):
-        marks = set(COLOUR.findall(source))
-        body = COLOUR.sub("", source).rstrip()
-        indent = len(body) - len(body := body.lstrip())
-        if not is_patch and FENCE.fullmatch(body):
+    for coloured in text.strip("\r\n").split("\n"):
+        marks, source = set(COLOUR.findall(coloured)), COLOUR.sub("", coloured)
+        body = source.strip()
+        if FENCE.fullmatch(body):
             is_fenced = not is_fenced
-        elif not body or (RULE.fullmatch(body) and not (is_patch or is_fenced)):
+        elif verbatim or is_fenced:
+            lines.append(Line(source, 0, frozenset(marks), source if body else "(a blank line)"))
+        elif not body or RULE.fullmatch(body):
             is_apart = bool(lines)
         else:
-            if not (is_patch or is_fenced):
-                body = _undecorated(body, marks, indent, numbers)
-            marks |= {GAP} if is_apart else set()
-            lines.append(Line(body, indent, frozenset(marks), COLOUR.sub("", source).strip()))
+            indent = len(source) - len(source.lstrip())
+            words = _undecorated(body, marks, indent, numbers)
+            lines.append(Line(words, indent, frozenset(marks | {GAP} if is_apart else marks), body))
             is_apart = False
     return list(_with_telling_bullets(lines))
 

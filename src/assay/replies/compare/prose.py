@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from assay.replies.compare.differences import TEXT, Found, Item
-from assay.replies.compare.lines import GAP, Line, flowed, lines_of, redecorated
+from assay.replies.compare.lines import GAP, Line, flowed, is_code, lines_of, redecorated
 from assay.replies.compare.varying import Observation, has_shape
 from assay.replies.difference import common_start
 
@@ -20,7 +20,8 @@ class Prose:
     """The baseline's text, with what its repeats show to vary."""
 
     def __init__(self, repeats: Sequence[str]) -> None:
-        texts = [lines_of(text) for text in repeats]
+        self._is_code = is_code(repeats[0])
+        texts = [lines_of(text, self._is_code) for text in repeats]
         self._shuffled = _shuffled(texts)
         self._lines, *others = map(self._settled, texts)
         self._lengths = set(map(len, texts))
@@ -42,9 +43,10 @@ class Prose:
         return [*lines[:start], *stretch, *lines[end:]]
 
     def compare(self, text: str, found: Found) -> None:
-        old, new = self._lines, self._settled(lines_of(text))
+        old, new = self._lines, self._settled(lines_of(text, self._is_code))
         found.totals[TEXT] += len(old)
-        if _texts(old) != _texts(new) and _texts(flowed(old)) == _texts(flowed(new)):
+        may_flow = not self._is_code and _texts(old) != _texts(new)
+        if may_flow and _texts(flowed(old)) == _texts(flowed(new)):
             return
         pairs = _paired(old, new)
         both = [(one, other) for one, other in pairs if one is not None and other is not None]
@@ -92,6 +94,8 @@ class Prose:
         is_apart = is_under_heading = False
         for index in came:
             line = new[index]
+            if not (line.text.strip() or first < index < last):
+                continue
             is_like = forms[line.form] > (line.is_sentence and not line.is_marked)
             if is_like and len(self._lengths) > 1 and len(new) <= 2 * max(self._lengths):
                 continue  # lines of this kind come and go
@@ -101,8 +105,10 @@ class Prose:
                 is_under_heading |= line.is_heading and not is_like
             stands_apart = is_apart if index > last else GAP in new[first].marks
             is_remark = not held or line.is_sentence or line.is_heading or stands_apart
+            is_remark &= not (self._is_code and is_code(line.text))
             is_outside = not first < index < last
-            if line.label not in labels or (is_outside and is_remark and not is_row):
+            is_new_field = line.label not in labels and not self._is_code
+            if is_new_field or (is_outside and is_remark and not is_row):
                 found.add("added", TEXT, Item(after=line.source, size=len(line.text.split())))
             else:
                 now = f"{len(new)} lines, with {line.source}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from assay.replies.compare.lines import lines_of
+from assay.replies.compare.lines import is_code, lines_of
 from assay.replies.compare.names import squashed
 from assay.replies.compare.rows import row_of
 from assay.replies.formats import xml_text
@@ -33,6 +33,10 @@ def readings(
 ) -> Iterator[tuple[tuple[Reading, ...], Reading]]:
     """Yields the baseline's repeats with the candidate's reply, read in the likeliest way first."""
     *old, new = sides = [_opened(each) for each in (*repeats, reply)]
+    if old[0].format == "text" and new.parts and is_code(old[0].prose):
+        *before, after = (Reading(each.source, each.source) for each in sides)
+        yield tuple(before), after
+        return
     counts = {sum(part.format != "text" for part in each.parts) for each in sides}
     *before, after = (_reading(each, len(counts) == 1 and min(counts) > 1) for each in sides)
     yield tuple(before), after
