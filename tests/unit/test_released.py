@@ -1,10 +1,14 @@
 """What users have stored with a release stays theirs. Add to `released/`, and edit nothing."""
 
+import json
+
+from evidence import NOISY, comparison
 from helpers import ROOT
 
 from assay.measure.receipts import store
 from assay.measure.receipts.conversation import Conversation
 from assay.measure.trials.fingerprint import declared_parts, fingerprint
+from assay.report.run.summary import Summary
 from assay.spec.load import load
 
 
@@ -12,6 +16,12 @@ def test_version_1_receipts_open_whole():
     trials = sorted(ROOT.glob("tests/released/v1/*/pair-0001/*"))
     calls = [Conversation(trial, store.load(trial)).calls[0] for trial in trials]
     assert [len(call.reply.data["items"]) for call in calls] == [25, 1]
+
+
+def test_a_summary_with_the_key_studies_opens():
+    summary = Summary(comparisons=[comparison(NOISY)])
+    stored = summary.model_dump(mode="json") | {"studies": [{"study": "s", "cases": 2}]}
+    assert Summary.model_validate_json(json.dumps(stored)).model_dump() == summary.model_dump()
 
 
 def test_an_upgrade_keeps_the_fingerprint(workspace):

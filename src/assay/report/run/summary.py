@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+from pydantic import model_validator
 
 from assay.base.errors import AssayError
 from assay.base.schema import Schema
@@ -29,6 +32,12 @@ class Summary(Schema):
     """What `assay diff` found. A gate holds the results to these as well."""
     versions: dict[str, str] = {}
     """The versions of the tokenizer and of the price library."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_stored(cls, data: Any) -> Any:
+        """Version 0.1 also wrote `studies`, which only repeats what the comparisons hold."""
+        return {k: v for k, v in data.items() if k != "studies"} if isinstance(data, dict) else data
 
     @property
     def stopped(self) -> str | None:
