@@ -67,9 +67,6 @@ def test_a_right_answer_does_not_hide_that_the_next_calls_id_is_gone(builds):
     notes = " ".join(sentences.notes(found))
     assert "get_order takes ord_55433 as id" in notes
     assert "Not called: by_number, count, get_export" in notes
-    assert [(each.path, each.required_by) for each in found.changes.lookalikes] == [
-        ("orders[].id", "get_order")
-    ]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from markdown_it import MarkdownIt
 
 from assay.base.escape import CONTROLS
 from assay.judge.accepted import Accepted, Place
-from assay.judge.changes.catalog import lookalikes
 from assay.judge.changes.cost import Cost
 from assay.judge.changes.record import (
     CatalogChanges,
@@ -18,7 +17,6 @@ from assay.judge.changes.record import (
     Changes,
     Clipped,
     Dropped,
-    Lookalike,
     Problem,
     ReplyTokens,
     Unsure,
@@ -152,7 +150,6 @@ def everywhere(text, count=1):
         broken=problems,
         unsure=[Unsure(tool=name, path=text, reason=text) for name in names],
         unchecked=problems,
-        lookalikes=[Lookalike(tool=text, path=text, required_by=text, argument=text)],
         offered=names,
         reply_tokens={name: ReplyTokens(calls=1, before=2, after=1) for name in names},
     )
@@ -222,11 +219,6 @@ def test_a_needed_value_names_a_case_that_needs_it():
     cases = [drop(cases=["browse"]), drop(cases=["assign"], needed=True, why="it is said")]
     dropped = merge([Changes(dropped=[each]) for each in cases]).dropped
     assert "it is said (in assign and 1 more)" in terminal(found(dropped=dropped))
-
-
-def test_prose_is_not_taken_for_a_field_named_text():
-    tools = {"type": {"inputSchema": {"required": ["text"]}}}
-    assert [like.path for like in lookalikes([drop("(text)"), drop("text")], tools)] == ["text"]
 
 
 @pytest.mark.parametrize("report", [terminal, markdown])

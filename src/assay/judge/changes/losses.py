@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median_low
 
 from assay.judge.changes.builds import Builds
-from assay.judge.changes.catalog import catalog_changes, lookalikes
+from assay.judge.changes.catalog import catalog_changes
 from assay.judge.changes.needed import needed_values
 from assay.judge.changes.playback import Playback
 from assay.judge.changes.record import (
@@ -103,13 +103,10 @@ class Losses:
         """Adds what fails no trial."""
         sides = [left for left, _ in pairs], [right for _, right in pairs]
         old, new = (max(side, key=lambda trial: len(trial.tools)) for side in sides)
-        if old.conversation.listings and new.conversation.listings:
-            changes.catalog = catalog_changes(
-                (list(old.tools.values()), old.conversation.instructions),
-                (list(new.tools.values()), new.conversation.instructions),
-            )
+        offers = [[each.offer for each in side if each.conversation.listings] for side in sides]
+        if all(offers):
+            changes.catalog = catalog_changes(*offers)
         changes.offered = sorted(old.tools | new.tools)
-        changes.lookalikes = list(lookalikes(changes.dropped, new.tools))
         if not any(trial.completed for trial in sides[0]):
             changes.baseline_errors.append(_failure(old))
             changes.unchecked.append(_failure(old))

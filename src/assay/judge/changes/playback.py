@@ -7,6 +7,7 @@ from typing import Any
 from assay.base.schema import Json
 from assay.cost.catalog import each_once
 from assay.cost.messages import reply_tokens
+from assay.judge.changes.catalog import offer
 from assay.judge.grades.assignment import Assignment
 from assay.judge.grades.errors import BadReply
 from assay.judge.grades.replay import Replay
@@ -51,6 +52,14 @@ class Playback:
         """Every tool that was offered, by name."""
         listings = [listing.tools for listing in self.conversation.listings]
         return {str(tool.get("name")): tool for tool in each_once(listings)}
+
+    @cached_property
+    def offer(self) -> Json:
+        conversation = self.conversation
+        names = [str(tool.get("name")) for tool in conversation.tools]
+        later = [name for name in self.tools if name not in names]
+        tools = [self.tools[name] for name in (*names, *later)]
+        return offer(tools, conversation.instructions, conversation.capabilities)
 
     @cached_property
     def reply_tokens(self) -> dict[str, int]:

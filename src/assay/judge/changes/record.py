@@ -1,5 +1,6 @@
 """What a candidate build lost or altered, when it follows the baseline's plan."""
 
+import json
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any, Literal, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import Field
 
 from assay.base.schema import Schema, Text
+from assay.judge.findings import mark_of
 from assay.replies.reply import Copy
 
 
@@ -69,36 +71,84 @@ class Clipped(Observed):
     clients: list[str]
 
 
-class Lookalike(Observed):
-    """A dropped field that is named like an argument which another tool requires."""
-
-    path: Text
-    required_by: Text
-    argument: Text
+EditKind = Literal[
+    "refused",  # by a client or a provider
+    "unclear",  # a schema that may be narrower
+    "promise",  # of an output schema
+    "default",
+    "hint",
+    "gone",  # this and the next two are of guidance
+    "fact",
+    "reworded",
+    "other",
+    "varies",
+]
 
 
 class CatalogEdit(Schema):
     tool: Text
+    """Empty if the edit is of the server as a whole."""
     argument: Text | None = None
     """Null if the edit is of the tool as a whole."""
-    change: Literal["added", "removed", "required", "narrowed", "changed"]
+    change: Literal["added", "removed", "required", "narrowed", "changed"] = "changed"
     """`required` is also said of a required argument that is new."""
+    kind: EditKind | None = None
+    """How it `changed`. One edit of each changed tool has none, and lists the keys that differ."""
+    part: Text = ""
+    """What changed of the tool or the argument, such as its description."""
     detail: Text = ""
     tokens: int = 0
     """The tokens that it adds. A tool's include those of its arguments."""
+    witness: Any = None
+    """Arguments that the baseline's schema takes and the candidate's refuses."""
+    mark: str = ""
+    """What tells it from another edit of this place."""
+    is_shuffle: bool = False
+    """Whether only the order of its words changed."""
 
     @property
     def breaks(self) -> bool:
         """Whether a call that worked may now be refused."""
         return self.change in ("removed", "required", "narrowed")
 
+    @property
+    def is_of_whole_tool(self) -> bool:
+        return not (self.argument or self.kind or self.mark)
+
     def describe(self) -> str:
-        if self.change == "changed" and self.detail and not self.argument:
+        if self.kind:
+            is_bare = self.argument and not self.part
+            return f"argument {self.argument}: {self.detail}" if is_bare else self.detail
+        if self.change == "changed":
             return f"{self.detail} changed"
         subject = f"argument {self.argument}" if self.argument else "the tool"
         if self.change == "required":
             return f"{subject} is now required" + (f" ({self.detail})" if self.detail else "")
         return f"{subject} was {self.change}" + (f": {self.detail}" if self.detail else "")
+
+
+def marked(value: Any) -> str:
+    return mark_of(json.dumps(value, sort_keys=True))
+
+
+def each_edit_once(edits: Sequence[CatalogEdit]) -> list[CatalogEdit]:
+    """Joins the edits that several starts or cases show.
+
+    The starts of one case may agree by chance on an order that those of another show to vary.
+    """
+    varying = {edit.tool for edit in edits if edit.kind == "varies"}
+    found: dict[object, CatalogEdit] = {}
+    for edit in (each for each in edits if not (each.is_shuffle and each.tool in varying)):
+        key = edit.tool, edit.argument, edit.change, edit.kind, edit.part
+        first = found.setdefault(key, edit)
+        if edit.mark and edit.mark not in first.mark:
+            found[key] = first.model_copy(update={"mark": f"{first.mark} {edit.mark}"})
+    said = {edit.tool for edit in found.values() if edit.kind != "varies" and not _is_summary(edit)}
+    return [edit for edit in found.values() if edit.tool in said or not _is_summary(edit)]
+
+
+def _is_summary(edit: CatalogEdit) -> bool:
+    return edit.change == "changed" and not edit.kind
 
 
 class CatalogChanges(Schema):
@@ -138,7 +188,6 @@ class Changes(Schema):
     """Replies that the clients gave their model whole, and will now clip."""
     always_clipped: list[Clipped] = []
     """Replies that the clients clip on the baseline."""
-    lookalikes: list[Lookalike] = []
     catalog: CatalogChanges | None = None
     """Null if a side never listed its tools."""
     replayed: int = 0
@@ -158,7 +207,7 @@ class Changes(Schema):
 
 
 OBSERVED = (
-    *("dropped", "changed", "unsure", "added", "moved", "lookalikes"),
+    *("dropped", "changed", "unsure", "added", "moved"),
     *("broken", "fixed", "avoided", "baseline_errors", "unchecked", "clipped", "always_clipped"),
 )
 
@@ -175,9 +224,12 @@ def merge(cases: Sequence[Changes]) -> Changes:
     observed: dict[str, Any] = {
         name: joined(each for case in cases for each in getattr(case, name)) for name in OBSERVED
     }
+    # A case may be offered tools that another is not.
+    catalogs = [case.catalog for case in cases if case.catalog]
+    edits = each_edit_once([edit for catalog in catalogs for edit in catalog.edits])
     return Changes(
         **observed,
-        catalog=next((case.catalog for case in cases if case.catalog), None),
+        catalog=catalogs[0].model_copy(update={"edits": edits}) if catalogs else None,
         replayed=sum(case.replayed for case in cases),
         called=sorted({tool for case in cases for tool in case.called}),
         offered=sorted({tool for case in cases for tool in case.offered}),
@@ -205,7 +257,7 @@ def joined(findings: Iterable[F]) -> list[F]:
     return result
 
 
-_IDENTITY = ("tool", "path", "how", "reason", "required_by", "argument")
+_IDENTITY = ("tool", "path", "how", "reason")
 
 
 def is_allowed(may_drop: list[str] | dict[str, list[str]], tool: str, path: str) -> bool:

@@ -6,7 +6,6 @@ from assay.base.words import Quoted, listed
 from assay.judge.evidence import Replayed
 from assay.judge.rules import Seen, rule
 from assay.judge.wording import CALLS, in_cases, problem
-from assay.measure.protocol import tolerance
 from assay.replies.compare.envelope import ERROR
 from assay.spec.metrics import CLIENT_NAMES
 
@@ -65,9 +64,3 @@ def call_fixed(run: Replayed) -> Iterator[Seen]:
 def call_avoided(run: Replayed) -> Iterator[Seen]:
     """A step with `when` or `each` makes a call on the base that it need not make on the branch."""
     return map(problem, run.changes.avoided)
-
-
-@rule("note", "Not for all clients")
-def not_for_all_clients(run: Replayed) -> Iterator[Seen]:
-    """The branch newly does something that some clients refuse."""
-    return (Seen([f"the server now {tolerance.describe(quirk)}"]) for quirk in run.quirks)

@@ -87,12 +87,3 @@ def _now_at(group: list[Changed]) -> Line:
 
 def _inner(path: str, within: str) -> str:
     return path.removeprefix(within).removeprefix(".")
-
-
-@rule("note", "May be needed")
-def may_be_needed(run: Replayed) -> Iterator[Seen]:
-    """A dropped field is named like an argument that another tool requires."""
-    for like in run.changes.lookalikes:
-        source = [Quoted(like.tool), " dropped ", Quoted(like.path)]
-        user = [Quoted(like.required_by), " requires ", Quoted(like.argument)]
-        yield Seen([*source, ", and ", *user], like.tool, like.path, like.cases)

@@ -78,6 +78,15 @@ class Conversation:
         return ""
 
     @property
+    def capabilities(self) -> Json:
+        for method in GREETINGS:
+            for greeting in self._exchanges(method):
+                match greeting.reply and greeting.reply.result:
+                    case {"capabilities": dict(capabilities)}:
+                        return capabilities
+        return {}
+
+    @property
     def server_version(self) -> str:
         """The version that the server gave in its greeting, if any."""
         for method in GREETINGS:

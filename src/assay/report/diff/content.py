@@ -17,7 +17,6 @@ ACCEPTED = Quoted(".assay/accepted.yaml")
 FEW_TOOLS = 8
 MANY_TOOLS = 60
 FEW_CASES = 3
-FEW_EDITS = 6
 
 
 def report_of(result: DiffResult) -> Report:
@@ -136,33 +135,27 @@ def _replies(run: Replayed) -> Fold | None:
 
 
 def _catalog(run: Replayed) -> Fold | None:
+    """Says where the tokens went. The findings say what each edit was."""
     catalog = run.changes.catalog
     if not catalog:
         return None
     title = f"Catalog tokens: {_moved(catalog.before, catalog.after)}"
-    if catalog.edits:
-        title += f", with {plural(len(catalog.edits), 'edit')}"
-    added = {edit.tool: edit.tokens for edit in catalog.edits if not edit.argument}
-    groups = [
-        (sum(added.get(tool, 0) for tool in tools), tools, what)
-        for tools, what in _by_edits(catalog.edits)
-    ]
+    edits = [edit for edit in catalog.edits if edit.is_of_whole_tool]
+    if edits:
+        title += f", with edits to {plural(len(edits), 'tool')}"
+    alike: dict[str, list[CatalogEdit]] = {}
+    for edit in edits:
+        alike.setdefault(edit.describe(), []).append(edit)
+    sizes = {said: sum(edit.tokens for edit in group) for said, group in alike.items()}
     lines = [
-        [*quoted_list(tools, FEW_TOOLS), f" ({tokens:+,} tokens): ", *what]
-        for tokens, tools, what in sorted(groups, key=lambda group: -abs(group[0]))
+        [
+            *quoted_list([edit.tool for edit in alike[said]], FEW_TOOLS),
+            f" ({sizes[said]:+,} tokens): ",
+            Quoted(said),
+        ]
+        for said in sorted(sizes, key=lambda said: -abs(sizes[said]))
     ]
     return Fold(title, [Bullets(lines)])
-
-
-def _by_edits(edits: Sequence[CatalogEdit]) -> list[tuple[list[str], Line]]:
-    """Groups the tools that were edited alike, since one rename may touch them all."""
-    by_tool: dict[str, list[str]] = {}
-    for edit in edits:
-        by_tool.setdefault(edit.tool, []).append(edit.describe())
-    alike: dict[tuple[str, ...], list[str]] = {}
-    for tool, described in by_tool.items():
-        alike.setdefault(tuple(described), []).append(tool)
-    return [(tools, quoted_list(described, FEW_EDITS)) for described, tools in alike.items()]
 
 
 def _accepted(result: DiffResult) -> Fold | None:

@@ -22,7 +22,7 @@ VERDICTS = {
     "broken": "incomplete",
     "review": "changed",
 }
-AS_FOUND = {"unsure", "baseline_errors", "lookalikes", "catalog", "reply_tokens", "replayed"}
+AS_FOUND = {"unsure", "baseline_errors", "catalog", "reply_tokens", "replayed"}
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,10 @@ class DiffResult:
             "changed": self._rows(changes.changed),
             "broken": [
                 {"tool": each.tool, "cases": each.cases, "reason": each.line[-1].removeprefix(": ")}
-                for each in self._labelled("Broken", "Breaking change")
+                for each in self._labelled("Broken", "Breaking change", "Not for all clients")
                 if not each.accepted
             ],
+            "lookalikes": [],  # scripts for version 0.1 read it
             "uncovered": changes.uncovered,
             **changes.model_dump(include=AS_FOUND),
             "max_regression": run.max_regression,

@@ -31,16 +31,10 @@ def change_notes(changes: Changes | None) -> Iterator[str]:
     if changes is None:
         return
     dropped = sorted(changes.dropped, key=lambda drop: not drop.needed)
-    needed = {(drop.tool, drop.path) for drop in dropped if drop.needed}
     erring = {each.tool for each in changes.baseline_errors}
     edits = changes.catalog.edits if changes.catalog else []
     lists = {
         "Dropped": [_drop(drop) for drop in dropped],
-        "May be needed": [
-            f"{each.path} of {each.tool} ({each.required_by} requires {each.argument})"
-            for each in changes.lookalikes
-            if (each.tool, each.path) not in needed
-        ],
         **{
             how.title(): [f"{e.path} of {e.tool}" for e in changes.changed if e.how == how]
             for how in ("changed", "renamed", "reordered")

@@ -1,0 +1,103 @@
+"""How a candidate's catalog differs from the baseline's. No difference goes unsaid."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from json import dumps, loads
+
+from assay.base.schema import Json
+from assay.cost import catalog
+from assay.judge.changes.catalog.entries import Entries, other_edit
+from assay.judge.changes.catalog.guidance import Spot, guidance_edits
+from assay.judge.changes.catalog.refusals import new_refusals
+from assay.judge.changes.catalog.schemas.graph import is_same
+from assay.judge.changes.catalog.steady import steadied
+from assay.judge.changes.record import CatalogChanges, CatalogEdit, each_edit_once
+from assay.replies.arguments import mapping
+
+INSTRUCTIONS = Spot("", "", "text of instructions")
+
+
+def offer(tools: Sequence[Json], instructions: str = "", capabilities: Json | None = None) -> Json:
+    """Returns what one start of a server offered."""
+    return {
+        "tools": {str(tool.get("name")): tool for tool in reversed(tools)},
+        "order": [str(tool.get("name")) for tool in tools],
+        "instructions": instructions,
+        "capabilities": capabilities or {},
+    }
+
+
+def catalog_changes(before: Sequence[Json], after: Sequence[Json]) -> CatalogChanges:
+    """Takes the `offer` of each start of each side."""
+    return _catalog_changes(*(tuple(dict.fromkeys(map(dumps, side))) for side in (before, after)))
+
+
+@lru_cache(maxsize=16)  # the cases of a study are offered the same tools
+def _catalog_changes(before: tuple[str, ...], after: tuple[str, ...]) -> CatalogChanges:
+    base, branch = ([loads(each) for each in side] for side in (before, after))
+    steady = {dumps(each): each for each in (steadied(own, base, branch) for own in branch)}
+    edits = [edit for each in steady.values() for edit in _edits(base[0], each)]
+    return CatalogChanges(
+        before=_cost(base[0]).catalog_tokens,
+        after=_cost(next(iter(steady.values()))).catalog_tokens,
+        edits=each_edit_once([*edits, *_varying(base, branch)]),
+    )
+
+
+def _cost(offered: Json) -> catalog.CatalogCost:
+    tools = [tool for _, tool in sorted(offered["tools"].items())]
+    return catalog.cost(tools, offered["instructions"])
+
+
+def _edits(before: Json, after: Json) -> Iterator[CatalogEdit]:
+    old, new = before["tools"], after["tools"]
+    sizes = {row.name: row.tokens for row in catalog.difference(_cost(before), _cost(after)).tools}
+    shared = {name: Entries(name, old[name], new[name]) for name in old if name in new}
+    worded = list(_guidance(before, after, list(shared.values())))
+    for name in sorted(old | new):
+        size = sizes.get(name, 0)
+        if name not in shared:
+            yield CatalogEdit(tool=name, change="added" if name in new else "removed", tokens=size)
+        elif keys := shared[name].keys:
+            yield CatalogEdit(tool=name, detail=", ".join(keys), tokens=size)
+            yield from shared[name].edits([edit for edit in worded if edit.tool == name])
+    yield from worded
+    yield from new_refusals(before, after)
+    orders = [[name for name in side["order"] if name in shared] for side in (before, after)]
+    if orders[0] != orders[1]:
+        yield CatalogEdit(
+            tool="", kind="other", part="order", detail="its list of tools is reordered"
+        )
+    had, has = (mapping(side["capabilities"]) for side in (before, after))
+    for key in had | has:
+        if not is_same(had.get(key), has.get(key)):
+            yield other_edit("", f"capability {key}", had.get(key), has.get(key))
+
+
+def _guidance(before: Json, after: Json, shared: list[Entries]) -> Iterator[CatalogEdit]:
+    old, new = {INSTRUCTIONS: before["instructions"]}, {INSTRUCTIONS: after["instructions"]}
+    for entries in shared:
+        old.update(entries.texts("before"))
+        new.update(entries.texts("after"))
+    for name in after["tools"].keys() - before["tools"].keys():  # guidance may move to a new tool
+        new.update(Entries(name, {}, after["tools"][name]).texts("after"))
+    spelt = {name: dumps(tool, ensure_ascii=False) for name, tool in after["tools"].items()}
+    return guidance_edits(old, new, spelt)
+
+
+def _varying(base: list[Json], branch: list[Json]) -> Iterator[CatalogEdit]:
+    said: set[str] = set()
+    for side, starts in (("base", base), ("branch", branch)):
+        first = starts[0]
+        names = {
+            name
+            for other in starts[1:]
+            for name in first["tools"] | other["tools"]
+            if not is_same(first["tools"].get(name), other["tools"].get(name))
+        }
+        rest = [[v for key, v in each.items() if key != "tools"] for each in starts]
+        names |= {"" for each in rest if not is_same(each, rest[0])}
+        for name in sorted(names - said):
+            detail = f"its {'entry' if name else 'catalog'} differs between starts of the {side}"
+            yield CatalogEdit(tool=name, kind="varies", detail=detail)
+        said |= names

@@ -1,0 +1,1 @@
+"""JSON schemas, compared by what they accept."""
