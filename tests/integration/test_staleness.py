@@ -1,6 +1,5 @@
 """Results must not outlive what they measured."""
 
-import json
 import shutil
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from helpers import PYTHON, ROOT, TOTAL, arm, code, rows, write_files
 
 from assay.base.errors import AssayError
 from assay.prepare.runtimes.gaps import gaps
+from assay.prepare.runtimes.imports import modules_of
 from assay.prepare.runtimes.runtime import freeze
 from assay.prepare.runtimes.table import source_files
 from assay.spec.config import Server
@@ -192,7 +192,7 @@ def test_only_a_file_that_could_be_anyones_is_named(workspace):
 
 
 @pytest.mark.parametrize(
-    ("files", "unlisted"),
+    ("files", "modules"),
     [
         (
             {
@@ -203,7 +203,6 @@ def test_only_a_file_that_could_be_anyones_is_named(workspace):
             },
             ["helper.py", "lib/a.py", "lib/b.py"],
         ),
-        ({"app.py": "importlib.import_module(name)", "plugin.py": ""}, ["plugin.py"]),
         (
             {
                 "app.js": "import a from './a.mjs'; require('fs')",
@@ -213,19 +212,13 @@ def test_only_a_file_that_could_be_anyones_is_named(workspace):
             },
             ["a.mjs", "lib/index.js"],
         ),
-        ({"app.js": "require(`./${name}`)", "plugin.js": ""}, ["plugin.js"]),
     ],
 )
-def test_modules_that_sources_lack_are_named(workspace, files, unlisted):
-    write_files(workspace.root, files | {"truth.py": ""})
-    workspace.study["oracle"] = {"python": "truth.py:facts"}
-    app = {"command": "run", "args": [next(iter(files))]}
-    workspace.config["servers"]["app"] = app
-    workspace.study["arms"]["one"]["server"] = "app"
-    [warning] = gaps(load(workspace.save().root))
-    assert f"`sources: {json.dumps(unlisted)}`" in warning
-    app["sources"] = unlisted
-    assert not list(gaps(load(workspace.save().root)))
+def test_reading_a_script_finds_the_modules_that_it_names(tmp_path, files, modules):
+    write_files(tmp_path, files)
+    script = next(iter(files))
+    found = modules_of(tmp_path, Server(command="run", args=[script]))
+    assert found == {tmp_path / name for name in (script, *modules)}
 
 
 def test_assays_own_workspaces_have_no_gaps(tmp_path):

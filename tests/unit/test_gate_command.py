@@ -1,6 +1,7 @@
 """`assay gate` in a workspace: what it covers, what it names, and how it fails."""
 
 import subprocess
+from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
 import pytest
@@ -149,11 +150,11 @@ def test_stale_results_name_a_log_in_the_working_tree(root, workspace):
     assert ".gitignore" in said
 
 
-def test_a_module_that_sources_lack_is_named(root):
-    (root / "toy.py").write_text("import helper")
-    (root / "helper.py").touch()
-    finish_run(root)
-    assert "SKIPPED: The server 'toy' may load helper.py" in gate(code=0)
+def test_the_gate_says_how_old_the_receipts_are(root):
+    then = datetime.now(UTC) - timedelta(days=3, hours=2)
+    old = comparison(NOISY).model_copy(update={"oldest_trial": then.isoformat()})
+    Summary(comparisons=[old]).write(root / SUMMARY)
+    assert "The oldest receipts are 3 days old" in gate(str(SUMMARY), code=0)
 
 
 def test_a_summary_that_the_run_did_not_write_is_refused(root):

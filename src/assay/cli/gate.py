@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
@@ -68,6 +69,7 @@ def _gate(
         results = read_summary(summary)
         found = [*gate.checks(results, max_regression), *uncovered]
         advice += gate.advice(results, found)
+        advice += gate.receipts_age(results, datetime.now(UTC))
     except (AssayError, OSError) as error:
         found = list(gate.checks_of_run(Ran(unreadable=explain(error))))
     click.echo(terminal(gate.gate_report(found, advice)))

@@ -78,7 +78,7 @@ class Ran:
     unmatched: Sequence[str] = ()
     """The study files that no pattern in the config matches."""
     gaps: Sequence[str] = ()
-    """Warnings of files that no fingerprint covers."""
+    """Warnings of files that a runtime leaves out."""
     unreadable: str | None = None
     """Why there are no current results to judge."""
 

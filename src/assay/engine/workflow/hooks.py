@@ -90,7 +90,7 @@ class Hooks:
     def on_nothing_to_do(self, targets: Collection[str]) -> None:
         asked_for_reports = set(targets) <= {"all", *map(str, REPORTS)}
         if asked_for_reports and os.environ.get(PROGRESS):
-            self._warn_of_gaps()  # an edit in such a gap is just what leaves nothing to do
+            self._warn_of_gaps()
             self._show_verdicts()
 
     def on_error(self, logger: logging.Logger) -> None:

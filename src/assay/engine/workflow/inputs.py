@@ -84,7 +84,7 @@ def _inputs(workspace: Workspace, cohorts: list[Cohort], keys: Keys) -> Iterator
         yield "study", name, study.declared()
         for file, digest in source_table(root, study.fixtures).items():
             yield "file", file, digest
-    for file, digest in keys.judging_files.items():
+    for file, digest in (keys.judging_files | keys.loaded).items():
         yield "file", file, digest
     for name, cohort in {cohort.names.driver: cohort for cohort in cohorts}.items():
         client = cohort.driver.client

@@ -11,6 +11,7 @@ from assay.base.paths import PACKAGE, WORKFLOW
 from assay.base.schema import Json
 from assay.base.siblings import with_siblings
 from assay.cost.versions import counting_versions
+from assay.measure.receipts.loaded import changed_in_any
 from assay.measure.trials.fingerprint import declared_parts
 from assay.prepare.runtimes import programs, runtime
 from assay.prepare.runtimes.table import source_table
@@ -109,6 +110,7 @@ class Keys:
         self.judging: dict[str, str] = {}  # all that grades depend on, besides the receipts
         self.block: dict[str, str] = {}  # it lacks the settings, so a regrade submits no block
         self.finish: dict[str, str] = {}
+        self.loaded: dict[str, str] = {}  # the files that are not as some trial loaded them
         judging_files: set[str] = set()
         for cohort in cohorts:
             study, case, path = cohort.names.study, cohort.names.case_path, cohort.names.path
@@ -120,7 +122,9 @@ class Keys:
             runtimes = [self.runtime[server] for server in cohort.server_names.values()]
             pin = cohort.artifact and [cohort.artifact.digest, cohort.artifact_name]
             of_case = [cohort.case.declared("oracle", "said"), pin]
-            self.block[path] = digest_json([path, measured[path], runtimes, of_case])
+            edited = changed_in_any(root, cohort.receipts)
+            self.loaded |= edited
+            self.block[path] = digest_json([path, measured[path], runtimes, of_case, edited])
             # When an adaptive cohort stops depends on its grades.
             stopping = self.judging[path] if cohort.adaptive else settings[study]
             self.finish[path] = _joined(self.block[path], stopping, str(cohort.pairs))

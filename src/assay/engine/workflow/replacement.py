@@ -19,6 +19,7 @@ ADVICE = (
     f"`assay run --replace-paid`, or set {REPLACE_PAID}=1."
 )
 CAUSES = {
+    "loaded files": "files that the servers load",
     "prompts": "prompts (which `expect`, `answer` and `grading` shape, unless `shape` is given)",
     "driver version": "driver version (which an upgrade of Assay can change)",
     "measurement protocol": "measurement protocol (which an upgrade of Assay can change)",

@@ -76,6 +76,8 @@ class Comparison(Outcome, Names):
     candidate_arm: ArmFigures
     excluded: list[Excluded]
     cohort: str | None = None
+    oldest_trial: str | None = None
+    """When the first trial that counts started, in UTC and ISO 8601."""
     damaged: list[str] = []
     warnings: list[str] = []
     repeat_spread: float | None = None
@@ -213,6 +215,7 @@ def compare(
         ),
         excluded=_excluded_pairs(evidence, uncounted),
         cohort=circumstances.fingerprint,
+        oldest_trial=min((trial.started for trial in circumstances.counted_trials), default=None),
         stopped=circumstances.stopped,
         damaged=list(circumstances.damaged),
         warnings=list(circumstances.warnings),

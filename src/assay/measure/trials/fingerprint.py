@@ -8,7 +8,8 @@ from pathlib import Path
 
 from assay.base.files import digest_json, publish
 from assay.measure.drivers.prompt import prompt
-from assay.measure.receipts.cohort_record import read_record
+from assay.measure.receipts import loaded
+from assay.measure.receipts.cohort_record import read_record, records_in
 from assay.measure.receipts.version_1 import first_release_variables
 from assay.measure.trials.origin import versions
 from assay.prepare.runtimes.programs import identity
@@ -76,6 +77,24 @@ def parts(
 ) -> dict[str, str]:
     """`runtimes` has the runtime of each arm.
 
+    What the servers load is known only once they have run. So a cohort stands while those files
+    are as its trials found them, and the one that follows it gets a part which sets it apart.
+    """
+    known = _known_parts(cohort, runtimes, common)
+    outdated = {}
+    for folder, record in records_in(cohort.receipts):
+        if {**record.parts, loaded.PART: ""} == {**known, loaded.PART: ""}:
+            outdated[folder.name] = loaded.changed(cohort.root, folder)
+            if not outdated[folder.name]:
+                return record.parts
+    return known | {loaded.PART: digest_json(outdated)} if outdated else known
+
+
+def _known_parts(
+    cohort: Cohort, runtimes: Mapping[str, Runtime], common: CommonParts | None
+) -> dict[str, str]:
+    """Returns the parts that are known before any trial.
+
     The first release saw other variables than this one does. A cohort that it began keeps its
     fingerprint, for as long as they stay as they were when it was first met.
     """
@@ -85,7 +104,7 @@ def parts(
     known_as = {file.parent.name: file.read_text() for file in cohort.receipts.glob(f"*/{SEEN_AS}")}
     for name, seen in known_as.items():
         if seen == fingerprint(current) and (record := read_record(cohort.receipts / name)):
-            return record.parts
+            return {part: digest for part, digest in record.parts.items() if part != loaded.PART}
     released = current | {
         f"{role} variables": _digest(cohort.root, first_release_variables(cohort.servers[arm]))
         for role, arm in zip(("baseline", "candidate"), cohort.names.arms, strict=True)

@@ -13,7 +13,7 @@ from typing import Literal, Self
 from assay.base.errors import StopRun
 from assay.base.files import lock, publish
 from assay.base.paths import RUN, TICKS
-from assay.measure.receipts import cohort_record, store
+from assay.measure.receipts import cohort_record, loaded, store
 from assay.measure.receipts.cohort_record import CohortRecord
 from assay.measure.receipts.format import MISCONFIGURED, TRANSIENT, Receipt, Status
 from assay.measure.receipts.journal import leftovers, seal
@@ -48,6 +48,9 @@ class PairRunner:
         self._fingerprint = fingerprint(self._parts)
         self._folder = cohort.receipts / self._fingerprint
         note_variables(cohort, runtimes, self._folder, self._shared.parts)
+        self._loads = self._shared.loads(cohort)
+        if (self._folder / cohort_record.FILE).exists() and not loaded.is_recorded(self._folder):
+            self._loads.adopt(self._folder)
         self._stop_file = self._folder / "stops" / os.environ.get(RUN, THIS_PROCESS)
         self._register = Register(self._folder)
         self._readiness = Readiness(cohort, runtimes, self._shared)
@@ -146,6 +149,9 @@ class PairRunner:
         if not (self._folder / cohort_record.FILE).exists():
             driver = self._shared.parts.driver_version(self._cohort.root, self._cohort.driver)
             record = CohortRecord(parts=self._parts, driver=driver, runtimes=self._runtimes)
+            # Undoing the edit that began this cohort must end it, even if that was a deletion.
+            edited = loaded.changed_in_any(self._cohort.root, self._cohort.receipts)
+            loaded.record(self._folder, edited if loaded.PART in self._parts else {})
             record.publish(self._folder)
             note_variables(self._cohort, self._runtimes, self._folder, self._shared.parts)
         pair_id = uuid.uuid4().hex[:16]
@@ -166,7 +172,8 @@ class PairRunner:
         supervisors = self._shared.supervisors(self._cohort.driver.families)
         trial = Trial(self._cohort, arm, runtime, self._artifact, supervisors, has_started)
         began = time.monotonic()
-        receipt = trial.run(slot, self._readiness.edits.touched)
+        with self._loads.recording(self._folder):
+            receipt = trial.run(slot, self._readiness.edits.touched)
         with suppress(OSError), (self._cohort.root / TICKS).open("a") as ticks:
             ticks.write(f"{receipt.study} {time.monotonic() - began:.3f}\n")
         return receipt

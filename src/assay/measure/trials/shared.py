@@ -10,6 +10,7 @@ from assay.measure.supervisor.supervisor import Supervisor
 from assay.measure.trials.edits import EditWatch
 from assay.measure.trials.fingerprint import CommonParts
 from assay.measure.trials.listing import Catalog, list_catalog
+from assay.measure.trials.loads import Loads
 from assay.prepare.runtimes.runtime import Runtime
 from assay.spec.cohort import Cohort
 from assay.spec.plans.templates import is_template
@@ -26,6 +27,7 @@ class Shared:
         self._supervisors: list[Supervisor] = []
         self._keepers = ExitStack()
         self._watches: dict[tuple[str, ...], EditWatch] = {}
+        self._loads: dict[tuple[str, ...], Loads] = {}
         self._catalogs: dict[str, Catalog] = {}
         self._heap_frozen = False
 
@@ -34,6 +36,8 @@ class Shared:
 
     def __exit__(self, *_: object) -> None:
         self.end_supervisors()
+        for loads in self._loads.values():
+            loads.close()
         if self._heap_frozen:
             gc.unfreeze()
 
@@ -54,6 +58,12 @@ class Shared:
         if key not in self._watches:
             self._watches[key] = EditWatch(cohort, runtimes, self.parts.fixtures(cohort))
         return self._watches[key]
+
+    def loads(self, cohort: Cohort) -> Loads:
+        key = cohort.names.study, *cohort.names.arms
+        if key not in self._loads:
+            self._loads[key] = Loads(cohort)
+        return self._loads[key]
 
     def catalog(self, cohort: Cohort, arm: str, runtime: Runtime) -> Catalog:
         """Lists a server's tools once for all the cases that start it alike."""

@@ -4,30 +4,40 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+
+from assay.prepare.runtimes.runtime import named_files
+from assay.prepare.runtimes.table import source_files
+from assay.spec.config import Server
 
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 RELATIVE_IMPORT = re.compile(
     r"""\b(?:from|import|require)\s*\(?\s*["'`](\.\.?(?:/[^"'`]*)?)["'`]"""
 )
-# A module that is chosen as the script runs could be any file beside it.
-COMPUTED_JAVASCRIPT = re.compile(r"""\b(?:import|require)\(\s*(?!\s|["'`][^"'`$]*["'`]\s*\))""")
-COMPUTED_PYTHON = re.compile(
-    r"\b(?:import_module|__import__|spec_from_file_location|run_path|run_module)\("
-)
 
 
-def loaded_by(script: Path, search: list[Path], foreign: Collection[Path]) -> set[Path]:
-    """Returns the script, and the files that it may load, directly or through others.
+def modules_of(root: Path, server: Server) -> set[Path]:
+    """Returns the server's scripts, and the files that they import by name."""
+    scripts = list(source_files(root, named_files(root, server)))
+    folders = server.env.get("PYTHONPATH", "").split(os.pathsep)
+    start = root / (server.cwd or "")
+    search = [start / folder for folder in folders if folder]
+    if "-m" in server.args[:-1] and not server.install:
+        module = server.args[server.args.index("-m") + 1]
+        if server.cwd:
+            search.append(start)
+        for folder in search:
+            scripts += filter(os.path.isfile, python_module(folder, f"{module}.__main__"))
+    return {file for script in scripts for file in _loaded_by(script, search)}
 
-    Python also looks in `search`. Files in `foreign` count only where an import names them.
-    """
+
+def _loaded_by(script: Path, search: list[Path]) -> set[Path]:
     search = [script.parent, *search]
     found = {script}
     unread = [script]
     while unread:
-        for file in _imports_of(unread.pop(), search, foreign):
+        for file in _imports_of(unread.pop(), search):
             module = Path(os.path.normpath(file))
             if module not in found and os.path.isfile(module):
                 found.add(module)
@@ -43,24 +53,12 @@ def python_module(folder: Path, name: str) -> Iterator[Path]:
         yield folder / "__init__.py"
 
 
-def _imports_of(file: Path, search: list[Path], foreign: Collection[Path]) -> Iterator[Path]:
-    suffixes: tuple[str, ...]
+def _imports_of(file: Path, search: list[Path]) -> Iterator[Path]:
     if file.suffix == ".py":
         text = file.read_text(encoding="utf-8-sig", errors="replace")
         yield from _python_imports(file, text, search)
-        computed = COMPUTED_PYTHON.search(text)
-        suffixes = (".py",)
     elif file.suffix in JAVASCRIPT:
-        text = file.read_text(errors="replace")
-        yield from _javascript_imports(file, text)
-        computed = COMPUTED_JAVASCRIPT.search(text)
-        suffixes = JAVASCRIPT
-    else:
-        return
-    if computed:
-        for sibling in file.parent.iterdir():
-            if sibling.suffix in suffixes and sibling not in foreign:
-                yield sibling
+        yield from _javascript_imports(file, file.read_text(errors="replace"))
 
 
 def _python_imports(file: Path, text: str, search: list[Path]) -> Iterator[Path]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from assay.base.escape import plain
-from assay.base.words import listed
+from assay.base.words import listed, plural
 from assay.judge.evidence import Judged, Ran
 from assay.judge.findings import WORST_FIRST, Exit, Finding, decide
 from assay.judge.rules import findings_on
@@ -96,6 +97,18 @@ def only_cases_in_doubt(summary: Summary, found: Sequence[Check]) -> list[SuiteR
 def advice(summary: Summary, found: Sequence[Check]) -> Iterator[str]:
     for report in only_cases_in_doubt(summary, found):
         yield f"{JUDGE_THE_TOTAL} {report.sentence()}"
+
+
+def receipts_age(summary: Summary, now: datetime) -> Iterator[str]:
+    """A run reuses receipts, and no fingerprint shows that a backend has changed since."""
+    dated = [(each.oldest_trial, each.path) for each in summary.comparisons if each.oldest_trial]
+    if dated:
+        started, path = min(dated)
+        then = datetime.fromisoformat(started).astimezone(UTC)
+        minutes = max(0, int((now - then).total_seconds() // 60))
+        ages = [(minutes // 1440, "day"), (minutes // 60, "hour"), (minutes, "minute")]
+        age = next((plural(count, unit) for count, unit in ages if count), "under a minute")
+        yield f"The oldest receipts are {age} old: {path}, from {then:%Y-%m-%d %H:%M} UTC."
 
 
 def _suite_checks(report: SuiteReport, max_regression: float | None) -> Iterator[Check]:
