@@ -1,15 +1,22 @@
-"""Users' Python functions: the modules beside them, and an oracle's time limit."""
+"""Users' Python functions: the modules beside them, and their time limits."""
 
+import os
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import psutil
 import pytest
 
-from assay.base import commands, functions
+from assay.base import commands, function_worker, functions
 from assay.base.errors import AssayError
 from assay.engine.stages import find_facts
 from assay.engine.workflow import keys
+from assay.judge.grades.answer import scripted_answer
 from assay.spec.load import load
+from assay.spec.plans import templates
+from assay.spec.plans.reads import Reads
 
 
 def write(root, files):
@@ -88,3 +95,40 @@ def test_an_oracle_that_never_ends_is_stopped(workspace, monkeypatch):
     source = "import threading\ndef facts(path, params): threading.Event().wait()"
     with pytest.raises(AssayError, match=r"oracle\.py:facts .* did not end within"):
         find_facts(with_oracle(workspace, source))
+
+
+def test_graders_share_a_process_until_one_passes_its_limit(tmp_path):
+    source = "import os\ndef pid(): return os.getpid()\ndef spin():\n    while True: pass"
+    write(tmp_path, {"g.py": source})
+    first, second = (function_worker.call(tmp_path, "g.py:pid", 60) for _ in "12")
+    assert first == second
+    with pytest.raises(AssayError, match=r"g\.py:spin did not return within 0\.2 s"):
+        function_worker.call(tmp_path, "g.py:spin", 0.2)
+    assert not psutil.pid_exists(first)
+    assert function_worker.call(tmp_path, "g.py:pid", 60) != first
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["function_worker.call(root, 'g.py:f', 600)", "function_process.call_for_json(root, 'g.py:f')"],
+)
+def test_a_grader_or_an_oracle_dies_with_assay(tmp_path, call):
+    kill = "os.kill(os.getppid(), 9); time.sleep(600)"
+    write(tmp_path, {"g.py": f"import os, time\ndef f():\n    held = open('pipe', 'w'); {kill}"})
+    os.mkfifo(tmp_path / "pipe")
+    modules = "from assay.base import function_process, function_worker; import pathlib"
+    script = f"{modules}; root = pathlib.Path.cwd(); {call}"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path) as assay:
+        assert (tmp_path / "pipe").read_text() == ""  # it ends only when the function is gone
+    assert assay.returncode == -9
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_an_answer_whose_pattern_never_ends_is_overdue(monkeypatch, in_thread):
+    monkeypatch.setattr(templates, "MAX_SEARCH_SECONDS", 0.05)
+    template = {"n": "{{ text | findall('(a|aa)+$') }}"}
+    fill = partial(scripted_answer, template, {"text": "a" * 80 + "!"}, [], Reads([]))
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(fill).result() if in_thread else fill()
+    assert answer.is_overdue
+    assert "findall did not end" in answer.reason

@@ -13,6 +13,7 @@ import psutil
 
 from assay.base.command_log import for_log, note
 from assay.base.errors import AssayError
+from assay.base.lifeline import tied_group
 
 MAX_SECONDS = 1800
 # In a program's environment, and so in its children's: the folder that it was started to write.
@@ -25,6 +26,7 @@ def run(
     cwd: Path | None = None,
     first: Sequence[Path] = (),
     env: dict[str, str] | None = None,
+    group: int | None = None,
 ) -> str:
     """Runs a program and returns its output. The folders in `first` go before PATH."""
     shown = for_log(shlex.join([Path(argv[0]).name, *map(str, argv[1:])]))
@@ -39,6 +41,7 @@ def run(
             encoding="utf-8-sig",
             errors="replace",
             timeout=MAX_SECONDS,
+            process_group=group,
         )
     except OSError as error:
         raise AssayError(f"cannot start `{shown}`: {error.strerror}.") from None
@@ -51,6 +54,12 @@ def run(
         raise AssayError(f"`{shown}` exited with {done.returncode}:\n{said}")
     note(shown, done.stdout, done.stderr)
     return done.stdout
+
+
+def run_tied(argv: Sequence[str | Path], cwd: Path) -> str:
+    """Runs a user's program, of which nothing outlives its time limit or this process."""
+    with tied_group() as group:
+        return run(argv, cwd, group=group)
 
 
 def git(folder: Path, *arguments: str | Path) -> str:

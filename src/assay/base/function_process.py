@@ -16,7 +16,7 @@ def call_for_json(root: Path, reference: str, *arguments: Any) -> str:
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
         (folder / "call").write_bytes(pickle.dumps((root.absolute(), arguments)))
-        commands.run([sys.executable, "-P", "-m", __name__, reference, folder], cwd=root)
+        commands.run_tied([sys.executable, "-P", "-m", __name__, reference, folder], cwd=root)
         if (folder / "error").exists():
             raise AssayError(json.loads((folder / "error").read_text()))
         if not (folder / "result").exists():

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, NonNegativeFloat, model_validator
+from pydantic import BeforeValidator, NonNegativeFloat, PositiveFloat, model_validator
 
 from assay.base.schema import AnyCase, Json, Schema
 from assay.spec.fields import Function, Regex, shorthand
@@ -81,6 +81,8 @@ class Grading(Schema):
     may_drop: list[str] | dict[str, list[str]] = []
     """With `oracle: baseline`, the paths whose values may be dropped or changed, such as
     `issues[].url` or `*_at`, or such a list for each tool. A needed value never may."""
+    seconds: PositiveFloat = 30
+    """The time limit of each call to a function named here. Past it, the trial is ungraded."""
     sources: list[str] = []
     """Files that the functions named here load, beyond sibling modules. An edit regrades."""
 

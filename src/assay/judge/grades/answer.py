@@ -16,6 +16,8 @@ MAX_ANSWER_CHARACTERS = 2**20
 @dataclass(frozen=True)
 class NoAnswer:
     reason: str
+    is_overdue: bool = False
+    """Whether the template ran out of time, which says nothing of the server."""
 
 
 Answer = Json | NoAnswer
@@ -31,7 +33,7 @@ def scripted_answer(
         errors = _read_errors(replies, reads)
         if errors:
             reason += f" (a call failed: {show(errors[-1], 300)})"
-        return NoAnswer(reason)
+        return NoAnswer(reason, is_overdue=isinstance(error.__cause__, TimeoutError))
     if not isinstance(answer, dict):
         return NoAnswer(f"the answer is {show(answer)}, not an object")
     return answer

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from assay.base import functions
 from assay.base.schema import Json
 from assay.judge.grades.rubric import Rubric
 from assay.replies.difference import difference, is_number, occurs, parts_of, show
@@ -23,7 +22,7 @@ def bad_citation(
     # A bad reply supports nothing, and takes nothing from a good one.
     good = [reply for reply in replies if not reply.error]
     if rules.authentic:
-        good = [reply for reply in good if functions.call(rubric.root, rules.authentic, reply.data)]
+        good = [reply for reply in good if rubric.call(rules.authentic, reply.data)]
     for cited_id in ids:
         if not cited_id or not any(_in_reply(cited_id, reply) for reply in good):
             return f"{show(cited_id)} occurs in no successful, authentic reply of this trial"
@@ -37,7 +36,7 @@ def _unsupported_claim(
     supported: Json = {}
     if rules.python:
         data = [reply.data for reply in cited]
-        returned = functions.call(rubric.root, rules.python, data, rubric.params)
+        returned = rubric.call(rules.python, data, rubric.params)
         if isinstance(returned, str):  # the user's function says why they support nothing
             return returned
         supported = returned

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from typing import Any
 
-from assay.base import functions
 from assay.base.errors import AssayError
 from assay.judge.grades.rubric import Rubric
 from assay.replies.difference import difference, is_number, show
@@ -44,7 +43,7 @@ def _plain_text(value: Any) -> str:
 
 
 def _by_function(rubric: Rubric, function: str, name: str, found: Any) -> str | None:
-    problem = functions.call(rubric.root, function, found, rubric.facts, rubric.params)
+    problem = rubric.call(function, found, rubric.facts, rubric.params)
     if problem is None:
         return None
     if not problem or not isinstance(problem, str):

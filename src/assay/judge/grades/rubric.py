@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from assay.base import function_worker
 from assay.base.schema import Json
 from assay.spec.grading import CITATIONS, LIMITATIONS, Grading
 from assay.spec.plans.templates import render
@@ -31,6 +32,9 @@ class Rubric:
         claims = self.claims_in(answer)
         trusted = {name: claims[name] for name in claims if name not in self.grading.extras}
         return replace(self, facts=trusted | self.facts)
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        return function_worker.call(self.root, function, self.grading.seconds, *arguments)
 
     def expected_claims(self) -> Json:
         asked: Json = render(self.grading.facts, {"facts": self.facts, "params": self.params})

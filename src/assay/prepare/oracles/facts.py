@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from assay.base.commands import run
+from assay.base.commands import run_tied
 from assay.base.errors import AssayError
 from assay.base.function_process import call_for_json
 from assay.base.schema import Json, Schema
@@ -44,7 +44,7 @@ def ask(root: Path, oracle: Oracle, path: Path | None, params: Json) -> Json:
 
 
 def ask_command(root: Path, command: list[str], context: Json) -> Json:
-    return _as_facts(run([render_text(word, context) for word in command], cwd=root))
+    return _as_facts(run_tied([render_text(word, context) for word in command], cwd=root))
 
 
 def _as_facts(text: str) -> Json:

@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from assay.base import patterns
 from assay.base.errors import AssayError, suggest
 from assay.base.schema import Json
 from assay.spec.plans.live import value_at
@@ -18,6 +19,7 @@ from assay.spec.plans.live import value_at
 Place = tuple[str | int, ...]
 Watcher = Callable[[object, object], None]
 
+MAX_SEARCH_SECONDS = 30
 EXPRESSION = re.compile(r"\{\{.*?(?:\}\}|\Z)", re.DOTALL)
 
 # Jinja gives its lookup hooks no context of the rendering, so the watcher cannot travel in one.
@@ -64,9 +66,16 @@ def _lookup(rows: list[Any], key: str, wanted: Iterable[Any]) -> list[Any]:
     return [row for value in wanted for row in rows if row[key] == value]
 
 
+def _findall(text: str, pattern: str) -> list[Any]:
+    try:
+        return patterns.findall(pattern, text, MAX_SEARCH_SECONDS)
+    except TimeoutError:
+        raise TimeoutError(f"findall did not end within {MAX_SEARCH_SECONDS:g} s") from None
+
+
 JINJA = Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
 JINJA.filters |= {
-    "findall": lambda text, pattern: re.findall(pattern, text, re.MULTILINE),
+    "findall": _findall,
     "fromjson": json.loads,
     "lookup": _lookup,
     "pick": lambda mapping, *keys: {key: mapping[key] for key in keys},
