@@ -79,3 +79,12 @@ def test_a_copy_is_read_by_any_way_to_it(template, copy):
     with watching(reads.note):
         render(template, {"r": both})
     assert reads.copies() == [{copy}]
+
+
+def test_data_split_over_the_two_copies_is_no_saving():
+    north, south = (" ".join(f"{side}{n}={n * 37}{side}" for n in range(200)) for side in "ns")
+    whole = reply_tokens(reply(text(f"{north} {south}")))
+    split = reply(text(north), structuredContent={"south": south})
+    assert reply_tokens(split) == pytest.approx(whole, rel=0.02)
+    repeated = reply(text(f"Readings:\n{north}"), structuredContent={"north": north})
+    assert reply_tokens(repeated) == pytest.approx(whole / 2, rel=0.02)

@@ -123,3 +123,9 @@ def test_the_allowance_bounds_the_total_too():
     candidates = [arm()] * 5 + [arm(usd=(1, 1, 9), correct=False)]
     comparison = compared(candidates, [arm()] * 5 + [arm(correct=False)])
     assert judge(comparison, 5) == Exit.NOT_ENOUGH_EVIDENCE
+
+
+def test_two_lower_bounds_have_no_ratio_and_the_replies_decide():
+    comparison = compared(arm(3000, (0.9, 1, 1), ["gemini"]), arm(clipped=["gemini"]))
+    assert (comparison.verdict, comparison.decided_by) == ("costlier", "reply_tokens")
+    assert [cost.ratio for cost in comparison.task.values()] == [pytest.approx(0.9), 1, None]

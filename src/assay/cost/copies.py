@@ -1,9 +1,25 @@
 """Whether the two copies of a result, its text and its structured content, hold the same data."""
 
 import json
+import re
 from typing import Any
 
 from assay.replies.reply import Reply, compact
+
+# A heading, a summary or another way to write some numbers makes no second half of a reply.
+FEWEST_WORDS_APART = 20
+LEAST_SHARE_APART = 0.25
+WORD = re.compile(r"\\(?:u[0-9a-f]{4}|.)|([^\W_]+)")  # JSON's escapes are no part of one
+
+
+def share_apart(smaller: str, larger: str) -> float:
+    """Returns how much of the smaller copy is data that the larger one lacks."""
+    if not smaller:
+        return 0
+    own, other = (set(WORD.findall(copy.lower())) - {""} for copy in (smaller, larger))
+    apart = len(own - other)
+    is_split = apart >= max(FEWEST_WORDS_APART, LEAST_SHARE_APART * len(own))
+    return apart / len(own) if is_split else 0
 
 
 def duplicate_bytes(reply: Reply) -> int:

@@ -7,6 +7,7 @@ from pydantic_core import from_json, to_json
 from assay.base.schema import Json
 from assay.cost import tokens
 from assay.cost.catalog import catalog_tokens, each_once
+from assay.cost.copies import share_apart
 from assay.cost.images import dearest_image_tokens
 from assay.cost.measurement import Measurement, Unknown, Value, as_lower_bounds, measured
 from assay.cost.unseen import kept_of_block
@@ -27,18 +28,31 @@ def request_tokens(call: Call) -> int:
 
 
 def reply_tokens(reply: Reply) -> int:
-    """Counts the images, and the larger copy: a client submits one, and clients differ in which."""
+    """Counts the images, the larger copy, and the data that only the smaller copy holds.
+
+    A client submits one copy, and clients differ in which.
+    """
+    return sum(_reply_parts(reply))
+
+
+def split_tokens(reply: Reply) -> int:
+    """Counts the data that only the smaller copy holds, so that neither copy is whole."""
+    return 0 if reply.structured is None else _reply_parts(reply)[1]
+
+
+def _reply_parts(reply: Reply) -> tuple[int, int]:
     links = [compact(kept_of_block(link)) for link in reply.links]
     text = "\n".join(filter(None, [reply.text, *links]))
     structured = "" if reply.structured is None else reply.structured_json
-    copies = {text, structured}
+    copies = [text, structured]
     images = 0
     for block in reply.blocks:
         encoded = _base64_of(block)
         if encoded:  # a copy may repeat it
-            copies = {copy.replace(encoded, "") for copy in copies}
+            copies = [copy.replace(encoded, "") for copy in copies]
             images += _image_tokens(block) or 0
-    return images + max(tokens.count(copy) for copy in copies)
+    (fewer, smaller), (more, larger) = sorted((tokens.count(copy), copy) for copy in copies)
+    return images + more, round(fewer * share_apart(smaller, larger))
 
 
 def media_bytes(reply: Reply) -> int:

@@ -12,6 +12,7 @@ from assay.spec.metrics import CLIENT_NAMES, task_tokens, task_usd
 
 NOTABLE_RISE = 10.0  # percent, of one case
 LARGE_RISE = 25.0
+SPLIT = "the branch splits its data over the two copies of a reply, and a client takes only one"
 
 
 class Cost(Schema):
@@ -106,6 +107,8 @@ def _cost(grades: Grades, client: str) -> Cost:
         for side in (baseline, candidate)
     )
     ratio = round(after / before, 9) if before and after is not None else None
+    if _splits(candidate) and not _splits(baseline):
+        new_bound, ratio = new_bound or SPLIT, None
     by_tokens = None
     # An error is cheap, so the reply of a call that was fixed is no rise.
     is_fixed = bool(grades.changes and grades.changes.fixed)
@@ -124,6 +127,10 @@ def _cost(grades: Grades, client: str) -> Cost:
         why_at_least=old_bound or new_bound,
         in_place_of_ratio=by_tokens,
     )
+
+
+def _splits(trials: Sequence[GradedTrial]) -> bool:
+    return any(trial.split_tokens for trial in trials)
 
 
 def _by_tokens(

@@ -8,6 +8,7 @@ from assay.base.files import digest_json
 from assay.base.schema import Json
 from assay.cost.copies import duplicate_bytes
 from assay.cost.measure import MeasuredConversation, Metering, measure
+from assay.cost.messages import split_tokens
 from assay.cost.unseen import Unseen, unseen_data
 from assay.judge.changes.playback import Playback
 from assay.judge.grades.answer import Answer, NoAnswer
@@ -40,6 +41,7 @@ class Assessment:
     bad_replies: list[BadReply]
     unseen: Unseen
     duplicate_bytes: int
+    split_tokens: int
     catalog_digest: str
     calls_digest: str
     playback: Playback | None
@@ -86,6 +88,7 @@ def assess(
         bad_replies=bad,
         unseen=unseen_data(conversation),
         duplicate_bytes=sum(duplicate_bytes(reply) for reply in conversation.replies),
+        split_tokens=sum(split_tokens(reply) for reply in conversation.replies),
         catalog_digest=_digest_catalog(conversation),
         calls_digest=_digest_calls(conversation.calls),
         playback=Playback(conversation, task, assigned, replayed, bad)
@@ -110,6 +113,8 @@ def _answer_grades(
 ) -> dict[str, Grade]:
     if not conversation.receipt.counted:
         return {"facts": Grade(result="ungraded", reason="the trial does not count")}
+    if isinstance(answer, NoAnswer) and answer.is_overdue:
+        return {"facts": Grade(result="ungraded", reason=answer.reason)}
     if isinstance(answer, NoAnswer):
         return {"facts": judge(answer.reason)}
     if assigned.probe:

@@ -51,6 +51,8 @@ class GradedTrial(Schema):
     submitted: list[Submitted]
     duplicate_bytes: int = 0
     """The bytes that results waste on the wire, by holding the same data in both copies."""
+    split_tokens: int = 0
+    """The tokens of data that only the smaller copy of a result holds."""
     quirks: list[Quirk] = []
     presentation: str | None
     models: list[str]

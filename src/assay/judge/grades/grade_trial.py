@@ -50,6 +50,7 @@ def graded_trial(
         timeline=measured.timeline(receipt),
         submitted=measured.submitted,
         duplicate_bytes=assessment.duplicate_bytes,
+        split_tokens=assessment.split_tokens,
         quirks=receipt.quirks,
         presentation=receipt.presentation,
         models=sorted({response.model for response in receipt.responses if response.model}),

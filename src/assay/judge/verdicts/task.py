@@ -24,7 +24,7 @@ class TaskCost(Schema):
     baseline_usd: float | None
     candidate_usd: float | None
     ratio: float | None
-    """The geometric mean of the candidate's dollars over the baseline's."""
+    """The geometric mean of the candidate's dollars over the baseline's, unless both are bounds."""
     clipped: bool
     """Whether the client would keep from its model some of what either arm needs."""
     lower_bounds: dict[Role, str]
@@ -73,6 +73,10 @@ def deciding(primary: Evidence, clients: Mapping[str, Evidence]) -> tuple[Decisi
         shown = [client for client in higher if clients[client].decide().verdict == "costlier"]
         return _through((shown or higher)[0], clients)
 
+    # A client that lacks a part of both arms goes by the replies, whatever the others save.
+    if any(map(_lacks_both, clients.values())) and decision.verdict not in ("cheaper", "same"):
+        return decision, primary
+
     # What follows would let the candidate ship, which a rise that is still open must not.
     would_ship = bool(lower) or decision.verdict in ("cheaper", "same")
     open_rises = named("may_be_higher")
@@ -100,10 +104,13 @@ def _names(clients: Sequence[str]) -> str:
     return " and ".join(CLIENT_NAMES[client] for client in clients)
 
 
+def _lacks_both(evidence: Evidence) -> bool:
+    return not (evidence.baseline.exact or evidence.candidate.exact)
+
+
 def _rises_in_part(evidence: Evidence) -> bool:
     """A client that lacks a part of both arms favours neither, so its rise must not be hidden."""
-    lacks_both = not (evidence.baseline.exact or evidence.candidate.exact)
-    return lacks_both and (evidence.total_ratio or 0) > 1 + evidence.criteria.margin
+    return _lacks_both(evidence) and (evidence.total_ratio or 0) > 1 + evidence.criteria.margin
 
 
 def change_in(evidence: Evidence) -> Change:
@@ -134,13 +141,14 @@ def task_cost(client: str, evidence: Evidence) -> TaskCost:
         for role, result in pair.by_role.items():
             if cause := result.lower_bounds.get(task_usd(client)):
                 lower_bounds.setdefault(role, cause)
-    low, high = evidence.interval or (None, None)
+    has_ratio = len(lower_bounds) < 2
+    low, high = evidence.interval if has_ratio and evidence.interval else (None, None)
     return TaskCost(
         baseline_tokens=median("baseline", task_tokens(client)),
         candidate_tokens=median("candidate", task_tokens(client)),
         baseline_usd=median("baseline", task_usd(client)),
         candidate_usd=median("candidate", task_usd(client)),
-        ratio=evidence.ratio,
+        ratio=evidence.ratio if has_ratio else None,
         clipped=bool(lower_bounds),
         lower_bounds=lower_bounds,
         low=low,
