@@ -17,12 +17,13 @@ def oracle(kind: str, file: Path, settings: tuple[str, ...]) -> None:
     Example: assay oracle wasm sqlite3.wasm
     """
     from assay.base.files import digest_file
+    from assay.base.secrets import masked_json
     from assay.prepare import oracles
 
     params = dict(map(_setting, settings))
     facts = oracles.read(kind.lower(), file, params)
     found = {"facts": facts, "kind": kind.lower(), "params": params, "sha256": digest_file(file)}
-    click.echo(json.dumps(found))
+    click.echo(json.dumps(masked_json(found)))
 
 
 def _setting(text: str) -> tuple[str, Any]:

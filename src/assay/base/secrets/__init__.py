@@ -20,11 +20,12 @@ from assay.base.secrets.declared import (
     Setting,
     argument_settings,
 )
-from assay.base.secrets.looks import Source, credentials_in, is_credential, replaced
+from assay.base.secrets.looks import Source, credentials_in, is_credential, paired_in, replaced
 
 __all__ = ["MASK", "REFERENCE", "Place", "Secrets", "Setting", "argument_settings", "is_credential"]
 
 MASKED = "[masked]"
+SHORTEST_REMEMBERED = 6  # a shorter value would be found all over our own text
 PAST_THE_CUT = 10_000  # characters that are masked with an excerpt: half a secret is not found
 
 
@@ -32,6 +33,15 @@ def masked(text: str, source: Source = "report") -> str:
     """Masks what looks like a credential, and each secret declared in this process."""
     text = replaced(text, credentials_in(text, source), lambda _: MASKED)
     return DECLARED.hide(text, MASKED)
+
+
+def remember_paired(text: str) -> None:
+    """Masks from now on the values in pairs like `{"name": "API_KEY", "value": "x"}`.
+
+    A report may quote such a value under a path, which does not tell what it is.
+    """
+    values = (text[start:end] for start, end in paired_in(text))
+    DECLARED.add("a reply", *(value for value in values if len(value) >= SHORTEST_REMEMBERED))
 
 
 def masked_start(text: str, length: int) -> str:
@@ -55,7 +65,11 @@ def masked_json(value: Any, name: str = "") -> Any:
     match value:
         case dict():
             entries: dict[Any, Any] = {}
+            fields = {str(key).lower().removeprefix("parameter"): it for key, it in value.items()}
+            label = fields.get("name") or fields.get("key")
             for key, each in value.items():
+                if isinstance(label, str) and str(key).lower().endswith("value"):
+                    each = MASKED if isinstance(each, str) and is_credential(label, each) else each
                 shown = masked_json(key)
                 while shown != key and (shown in entries or shown in value):
                     shown += f" {len(entries) + 1}"

@@ -37,15 +37,32 @@ _VALUE = re.compile(
     rf"""|(?:{SCHEME})?(?P<bare>(?:(?!</)[^\s&;,"'`\\])+)""",
     re.M,
 )
+# As in `{"name": "API_KEY", "value": "x"}`, in either order, and in YAML and XML's attributes.
+_LABEL = r"""(?:name|key)[\\"']{0,8}[ ]?[:=][ ]?[\\"']{0,8}(?P<name>[\w./-]{1,80})[\\"']{0,8}"""
+_GAP = r"""(?:[\s,]|\\n){1,80}[\\"']{0,8}(?:parameter)?"""
+_VALUE_IS = r"""value[\\"']{0,8}[ ]?[:=][ ]?"""
+_NAME_FIRST = re.compile(
+    rf"""{_LABEL}(?:{_GAP}type[\\"':= ]{{1,20}}\w{{1,20}}[\\"']{{0,8}})?{_GAP}{_VALUE_IS}""", re.I
+)
+_VALUE_FIRST = re.compile(rf"{_VALUE_IS}(?=[^\n{{}}<>]{{1,2000}}?{_GAP}{_LABEL})", re.I)
 _SHAPES = re.compile(
     r"""(-----BEGIN[ A-Z]{0,20}PRIVATE[ ]KEY[\s\S]*?(?:-----END[ A-Z]*-----|\Z))
     | (?:(?<![\w-])|(?<=\\[nrt])) (eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)
     | (?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%[\dA-F]{2})) (?:(
-        (?:sk|xox[a-z]|xapp|gl[a-z]{2,3}|pypi)-
+        (?:sk|xox[a-z]|xapp|gl[a-z]{2,5}|pypi)-
             (?=[\w-]{0,40}[A-Za-z\d]{10})(?=[\w-]{0,40}[A-Z]|[\w-]{0,20}(?:\d[a-z]*){5})[\w-]{16,}
-      | (?:[sr]k_(?:live|test)|gh[pousr]|github_pat|whsec|lin_api|sntry[su]|do[opr]_v1)_\w{16,}
-      | (?:npm|hf|ntn|secret|shp(?:at|ss|ca)|gsk|sbp|r8)_[A-Za-z\d]{30,}
-      | (?:AKIA|ASIA)[A-Z\d]{16}
+      | (?:[sr]k_(?:live|test|prod)|gh[pousr]|github_pat|whsec|lin_api|sntry[su]|do[opr]_v1)_\w{16,}
+      | (?:npm|hf|ntn|secret|shp(?:at|ss|ca|pa)|gsk|sbp|r8|api_org|pnu|rdme|rubygems|CLOJARS
+          |shippo_(?:live|test))_[A-Za-z\d]{30,}
+      | (?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}
+      | (?:dapi|pul-|SK)[a-f\d]{32,} | (?:LTAI|AKCp|EZ[AT]K)[A-Za-z\d]{20,}
+      | (?:ABSK|EAA[MC]|ops_eyJ|eyJrIjoi|glc_|fm[12][ar]?_|bedrock-api-key-)[\w+/]{40,}={0,2}
+      | (?:glsa_|sgp_|fo1_|pscale_(?:tkn|pw|oauth)_|duffel_(?:live|test)_|PMAK-|HRKU-|xkeysib-
+          |sq0(?:atp|csp)-|GR1348941|AGE-SECRET-KEY-|sha256~|dp\.(?:pt|st|sa|ct)\.|dt0c01\.|hvb\.
+          |pat[A-Za-z\d]{14}\.(?=[a-f\d]{64})|\w{14}\.atlasv1\.|[\w~.]{3}\dQ~)
+          (?=[\w.-]{0,40}\d)[\w.~-]{20,}
+      | [a-f\d]{32}-us\d\d? | \d{8,10}:AA[\w-]{33}
+      | [MNO][\w-]{23,25}\.[\w-]{6}\.(?=[\w-]{0,26}\d)[\w-]{27,}
       | (?:AIza|ya29\.|SG\.|hvs\.|GOCSPX-|ATATT|figd_|xai-|pplx-|tvly-)[\w.-]{28,}
       )
       | (?:mysql\w{0,5}|mariadb)[ ][^\n;|]{0,200}?(?<=[ ])-p\\?["']?([^\s;"'\\]+)
@@ -132,6 +149,7 @@ def credentials_in(text: str, source: Source = "report") -> Iterator[Span]:
     for shape in _SHAPES.finditer(text):
         if not is_no_value(shape[shape.lastindex or 0]) or shape.lastindex == 1:
             yield shape.span(shape.lastindex or 0)
+    yield from paired_in(text)
     end = 0
     for named in _NAMED.finditer(text):
         start = named.end()
@@ -142,6 +160,15 @@ def credentials_in(text: str, source: Source = "report") -> Iterator[Span]:
             if value["bare"] and source != "setting":  # less the end of a sentence
                 end = start + len(value["bare"].rstrip(".)]}*"))
             yield start, end
+
+
+def paired_in(text: str) -> Iterator[Span]:
+    """Yields each credential whose name is the value of the field beside it."""
+    for pair in (*_NAME_FIRST.finditer(text), *_VALUE_FIRST.finditer(text)):
+        if kind_of_name(pair["name"]) and (value := _VALUE.match(text, pair.end())):
+            start, end = value.span("quoted" if value["quote"] else "bare")
+            if is_credential(pair["name"], text[start:end]):
+                yield start, end
 
 
 def random_words(text: str) -> Iterator[Span]:

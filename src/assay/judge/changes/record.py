@@ -56,6 +56,13 @@ class Added(Located):
     tokens: int
 
 
+class Exposed(Observed):
+    """Credentials that only the candidate's reply holds."""
+
+    count: int
+    sample: Text
+
+
 class Unsure(Located):
     path: Text = "(text)"
     reason: Text
@@ -175,6 +182,7 @@ class Changes(Schema):
     unsure: list[Unsure] = []
     """Replies that differ in a way that cannot be judged."""
     added: list[Added] = []
+    exposed: list[Exposed] = []
     moved: list[Changed] = []
     fixed: list[Problem] = []
     """Calls that were meant to work, and do on the candidate only."""
@@ -207,7 +215,7 @@ class Changes(Schema):
 
 
 OBSERVED = (
-    *("dropped", "changed", "unsure", "added", "moved"),
+    *("dropped", "changed", "unsure", "added", "exposed", "moved"),
     *("broken", "fixed", "avoided", "baseline_errors", "unchecked", "clipped", "always_clipped"),
 )
 

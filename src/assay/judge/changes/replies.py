@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from assay.base.secrets import masked_apart
 from assay.cost import tokens
+from assay.judge.changes.credentials import exposed
 from assay.judge.changes.pages import bookkeeping, join_pages
 from assay.judge.changes.playback import given
 from assay.judge.changes.record import Added, Changed, Changes, Dropped, Unsure
@@ -26,6 +27,7 @@ MOST_COUNTED = 200  # added values, from which the tokens of the rest are estima
 def compare_replies(found: Changes, tool: str, old: Repeats, new: Repeats) -> None:
     if len(set(map(_spelt, [*old, *new]))) == 1:
         return
+    found.exposed += exposed(tool, old[0], new[0])
     has_two = any(reply.structured is not None for pages in (*old, *new) for reply in pages)
     first = _compare_copy("structured", old, new)
     second = _compare_copy("text", old, new) if has_two else first
