@@ -106,6 +106,8 @@ def test_edits_that_break_callers_have_a_witness(before, after, breaking):
         (taking(a=WHOLE | {"exclusiveMinimum": 0}), taking(a=WHOLE | {"minimum": 1})),
         (taking(a=STATE), taking(a={"enum": ["b", "a", "c"]})),
         (taking(a=LOOP), taking(a={})),
+        (tool(inputSchema={}), tool()),
+        (taking(a={"anyOf": [{"not": {}}, TEXT]}), taking(a=TEXT)),
         (taking(a={"type": ["string", "null"]}), taking(a={"oneOf": [NULL, TEXT]})),
         (taking(a=TEXT | {"title": "A", "default": None}), taking(a=TEXT)),
         (taking(a={"oneOf": [CAT, DOG]}), taking(a={"oneOf": [DOG, CAT, TEXT]})),
@@ -141,7 +143,7 @@ def test_a_schema_that_holds_itself_can_be_narrowed():
 def test_a_schema_that_doubles_at_each_level_is_bounded():
     def doubling(last):
         levels = {
-            f"d{n}": shape(["a", "b"], **dict.fromkeys("ab", {"$ref": f"#/$defs/d{n + 1}"}))
+            f"d{n}": shape(["a", "b"], **{key: {"$ref": f"#/$defs/d{n + 1}"} for key in "ab"})
             for n in range(40)
         }
         return taking(["a"], a={"$ref": "#/$defs/d0"}, more={"$defs": levels | {"d40": last}})
@@ -171,6 +173,16 @@ def test_a_new_field_in_a_result_breaks_no_promise():
     closed = {"additionalProperties": False}
     more = shape(["id", "url"], **ROW["properties"], url=TEXT)
     assert gravest([tool(outputSchema=ROW | closed)], [tool(outputSchema=more | closed)]) == "note"
+
+
+def test_a_new_argument_hides_no_other_edit():
+    before = taking(["a"], a=WHOLE | {"maximum": 5}, b=TEXT)
+    after = taking(a=WHOLE | {"maximum": 9}, b=TEXT | {"deprecated": True}, c=TEXT)
+    assert [each.message for each in findings([before], [after])] == [
+        "t: argument c was added, of about 5 tokens",
+        "t: argument a: its maximum goes from 5 to 9, and it is no longer required",
+        "t: argument b: its deprecated goes from none to true",
+    ]
 
 
 def test_a_default_is_shown_before_and_after():
@@ -216,6 +228,7 @@ WARNING = "Ask the user before calling this."
             "lost",
         ),
         (f"{LONG} {WARNING}", LONG, "lost"),
+        (f"{LONG} {WARNING}", f"{LONG} It is quick and very handy.", "lost"),
         (LONG, LONG.replace("20", "50"), "changed"),
         ("The timeout in seconds.", "The timeout in milliseconds.", "changed"),
         ("The timeout in seconds.", "The timeout in minutes.", "changed"),

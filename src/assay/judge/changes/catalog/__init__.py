@@ -14,13 +14,13 @@ from assay.judge.changes.catalog.steady import steadied
 from assay.judge.changes.record import CatalogChanges, CatalogEdit, each_edit_once
 from assay.replies.arguments import mapping
 
-INSTRUCTIONS = Spot("", "", "text of instructions")
+INSTRUCTIONS = Spot("", "", "instruction text")
 
 
 def offer(tools: Sequence[Json], instructions: str = "", capabilities: Json | None = None) -> Json:
     """Returns what one start of a server offered."""
     return {
-        "tools": {str(tool.get("name")): tool for tool in reversed(tools)},
+        "tools": {str(tool.get("name")): tool for tool in tools},
         "order": [str(tool.get("name")) for tool in tools],
         "instructions": instructions,
         "capabilities": capabilities or {},
@@ -45,8 +45,7 @@ def _catalog_changes(before: tuple[str, ...], after: tuple[str, ...]) -> Catalog
 
 
 def _cost(offered: Json) -> catalog.CatalogCost:
-    tools = [tool for _, tool in sorted(offered["tools"].items())]
-    return catalog.cost(tools, offered["instructions"])
+    return catalog.cost(list(offered["tools"].values()), offered["instructions"])
 
 
 def _edits(before: Json, after: Json) -> Iterator[CatalogEdit]:

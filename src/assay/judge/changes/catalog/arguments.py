@@ -22,6 +22,8 @@ from assay.judge.changes.record import CatalogEdit, marked
 from assay.replies.difference import show
 from assay.replies.reply import compact
 
+CHOICES = ("if", "dependentSchemas", "anyOf", "oneOf")
+TOLD_APART = ("description", "title", "examples", "example", "default")
 MOST_SHOWN = 8  # of the values that an argument lost
 
 
@@ -29,11 +31,12 @@ def input_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
     before, after = places[0].before[0], places[0].after[0]
 
     def edit(path: Path, **said: Any) -> CatalogEdit:
-        mark = marked([digest(nodes_at(side, path)) for side in (before, after)])
-        return CatalogEdit(tool=tool, argument=spelt(path) or None, **{"mark": mark} | said)
+        said.setdefault("mark", _mark(path, before, after))
+        return CatalogEdit(tool=tool, argument=spelt(path) or None, **said)
 
-    gaps = gaps_between(before, after)
-    found = witnesses(before, after, [gap.path for gap in gaps]) if gaps else []
+    calls = Node(type=["object"], allOf=[before])
+    gaps = gaps_between(calls, after)
+    found = witnesses(calls, after, [gap.path for gap in gaps]) if gaps else []
     removed = list(_only_in(places, "before"))
     added = {place.path: place for place in _only_in(places, "after")}
     for place in removed:
@@ -50,15 +53,22 @@ def input_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
             said = {"change": "required", "detail": ", ".join(notes), "tokens": size}
         else:
             said = {"change": "narrowed", "detail": _refusal(each, before, after)}
+        if each.is_conditional:
+            said["mark"] = _mark((), before, after)
         yield edit(each.path, witness=each.whole, **said)
     for path, keywords in _by_path(gaps, told, found).items():
         detail = f"may take fewer values: {_keywords(keywords, path, before, after)}"
-        yield edit(path, kind="unclear", detail=detail)
+        yield edit(path, kind="unclear", detail=f"it {detail}")
     for path, place in added.items():
         yield edit(path, change="added", tokens=_tokens(place.after))
     for place in places:
         if place.before and place.after:
             yield from _default_edits(tool, place)
+    doubted = [*told, *(each.path for each in (*found, *gaps))]
+    for holder, place in _with_holders(places):
+        is_open = place.before and place.after and place.path not in doubted
+        if is_open and (detail := _rest(holder, place)):
+            yield edit(place.path, kind="other", detail=detail)
 
 
 def output_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
@@ -71,6 +81,7 @@ def output_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
     for each in (each for each in found if not any(is_under(each.path, path) for path in told)):
         is_missing = each.keyword == "required"
         lost.setdefault(each.path, f"may now be {'missing' if is_missing else show(each.part)}")
+    is_whole = any(each.is_conditional for each in found)
     for path, keywords in _by_path(gaps, told, found).items():
         lost[path] = f"may have other values: {_keywords(keywords, path, before, after)}"
     for path, what in lost.items():
@@ -79,7 +90,7 @@ def output_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
             kind="promise",
             part=f"outputSchema {spelt(path)}".strip(),
             detail=f"by its output schema, {spelt(path) or 'the result'} {what}",
-            mark=marked([digest(nodes_at(side, path)) for side in (before, after)]),
+            mark=_mark(() if is_whole else path, before, after),
         )
 
 
@@ -91,11 +102,41 @@ def how_rewritten(places: list[Place]) -> str:
     return "changed, and still takes every call with the arguments that it named"
 
 
+def _with_holders(places: list[Place]) -> Iterator[tuple[Place, Place]]:
+    by_path = {place.path: place for place in places}
+    return ((by_path[place.path[:-1]], place) for place in places[1:])
+
+
+def _rest(holder: Place, place: Place) -> str:
+    """Says what changed of an argument that takes all that it took."""
+    old, new = _plain(place.before), _plain(place.after)
+    said = [
+        f"its {key} goes from {_shown(old.get(key, []))} to {_shown(new.get(key, []))}"
+        for key in old | new
+        if set(map(compact, old.get(key, []))) != set(map(compact, new.get(key, [])))
+    ]
+    was, now = (
+        any(place.path[-1] in node.get("required", []) for node in side)
+        for side in (holder.before, holder.after)
+    )
+    return ", and ".join([*said, *(["it is no longer required"] if was and not now else [])])
+
+
+def _plain(nodes: list[Node]) -> dict[str, list[Any]]:
+    """Returns the keywords that hold no schema, and that no other edit speaks of."""
+    found: dict[str, list[Any]] = {}
+    for node in nodes:
+        own = {key: value for key, value in node.items() if not isinstance(value, dict | list)}
+        for key, value in (own | node.remarks).items():
+            found.setdefault(key, []).append(value)
+        for key in node.keys() & {"type", "enum"}:
+            found.setdefault(key, []).extend(node[key])
+    return {key: values for key, values in sorted(found.items()) if key not in TOLD_APART}
+
+
 def _only_in(places: list[Place], side: str) -> Iterator[Place]:
     """Yields the named keys that one side lacks, of objects that both sides have."""
-    by_path = {place.path: place for place in places}
-    for place in places[1:]:
-        holder = by_path[place.path[:-1]]
+    for holder, place in _with_holders(places):
         other = holder.after if side == "before" else holder.before
         is_own = getattr(place, side) and not (place.before and place.after)
         typed = [node for node in other if "type" in node] or other
@@ -106,10 +147,16 @@ def _only_in(places: list[Place], side: str) -> Iterator[Place]:
 def _by_path(gaps: list[Gap], removed: list[Path], found: list[Witness]) -> dict[Path, list[str]]:
     """Returns the keywords of the gaps that nothing explains."""
     told = [*removed, *(each.path for each in found if each.keyword != "required")]
-    required = {Gap(each.path, each.keyword) for each in found}
+    shown = {Gap(each.path, each.keyword) for each in found}
+    conditional = [each.path for each in found if each.is_conditional]
+    shown |= {
+        gap
+        for gap in gaps
+        if gap.keyword in CHOICES and any(is_under(path, gap.path) for path in conditional)
+    }
     left: dict[Path, list[str]] = {}
     for gap in gaps:
-        if gap not in required and not any(is_under(gap.path, path) for path in told):
+        if gap not in shown and not any(is_under(gap.path, path) for path in told):
             left.setdefault(gap.path, []).append(gap.keyword)
     return left
 
@@ -163,6 +210,10 @@ def _default_edits(tool: str, place: Place) -> Iterator[CatalogEdit]:
             mark=marked([old, new]),
             is_shuffle=is_shuffled(old, new),
         )
+
+
+def _mark(path: Path, before: Node, after: Node) -> str:
+    return marked([digest(nodes_at(side, path)) for side in (before, after)])
 
 
 def _shown(values: list[Any]) -> str:

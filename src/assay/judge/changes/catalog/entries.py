@@ -21,6 +21,7 @@ HINTS = {
     "idempotentHint": False,
     "openWorldHint": True,
 }
+OF_READERS = {"destructiveHint": False, "idempotentHint": True}  # what reading alone implies
 SCHEMAS = ("inputSchema", "outputSchema")
 
 
@@ -109,7 +110,9 @@ class Entries:
             sides = (side.get("annotations") for side in (self.before, self.after))
             yield other_edit(self.name, "annotations", *sides)
         for key in keys:
-            if key in HINTS and (was := _hint(old, key)) != (now := _hint(new, key)):
+            was, now = _hint(old, key), _hint(new, key)
+            follows = key in OF_READERS and now == OF_READERS[key] and _reads(new) > _reads(old)
+            if key in HINTS and was != now and not follows:
                 said = [
                     show(v) + ("" if key in s else " (unset)") for v, s in ((was, old), (now, new))
                 ]
@@ -127,15 +130,18 @@ class Entries:
 def other_edit(tool: str, part: str, before: Any, after: Any) -> CatalogEdit:
     was, now = ("none" if each is None else show(each) for each in (before, after))
     detail = f"its {part} changed" + (f" from {was} to {now}" if was != now else "")
+    if part.endswith("title") and before is None:  # which an SDK gives to every tool at once
+        detail = "it now has a title"
     return CatalogEdit(tool=tool, kind="other", part=part, detail=detail)
 
 
 def _hint(hints: Json, key: str) -> Any:
-    """A tool that only reads destroys nothing, and may be called again."""
-    unset = HINTS[key]
-    if hints.get("readOnlyHint") is True and key in ("destructiveHint", "idempotentHint"):
-        unset = not unset
+    unset = (HINTS | OF_READERS if _reads(hints) else HINTS).get(key)
     return unset if hints.get(key) is None else hints[key]
+
+
+def _reads(hints: Json) -> bool:
+    return hints.get("readOnlyHint") is True
 
 
 def _agree(before: Json, after: Json, key: str) -> bool:

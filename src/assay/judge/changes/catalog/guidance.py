@@ -22,6 +22,7 @@ FACT = re.compile(
 )
 NEGATION = re.compile(r"not?|never|none|cannot|without|\w+n['\u2019]t")
 FEW_WORDS = 8  # a text of fewer may well be reworded with none of them
+LONG_SENTENCE = 6
 MOST_COMPARED = 200  # sentences of one text
 
 
@@ -57,9 +58,10 @@ def guidance_edits(old: Texts, new: Texts, entries: Mapping[str, str]) -> Iterat
         elif gone := change.gone(lost, entries.get(spot.tool, "")):
             kind, detail = "gone", gone
         elif moved and not lost:
-            where = moved[0]._replace(tool="") if moved[0].tool == spot.tool else moved[0]
-            own = f"its {where.part}" if spot.tool and not (where.tool or where.argument) else where
-            detail = f"has text that is now in {own if moved[0].tool else moved[0]}"
+            home = moved[0]
+            where = f"its {home.part}" if spot.tool and home[:2] == (spot.tool, "") else home
+            detail = f"gave {show(next(iter(homes)))} to {where}"
+            detail += f", and gained {show(' '.join(change.gained))}" if change.gained else ""
         subject = f"the {spot.part} of argument {spot.argument}" if spot.argument else None
         yield CatalogEdit.model_validate(
             {
@@ -117,6 +119,7 @@ class _Change:
         for sentence in lost:
             own = _stems(self.lost[sentence])
             is_cut = len(own & missing) > len(own) / 2 and len(words) - gained >= len(own) / 2
+            is_cut |= len(own) >= LONG_SENTENCE and len(own & missing) > len(own) * 2 / 3
             is_forbidding = _negations(self.lost[sentence]) and not any(
                 map(_negations, self.gained.values())
             )
