@@ -1,7 +1,6 @@
 """Transcripts that the pinned Claude Code wrote, against what was seen on the wire."""
 
 import json
-from dataclasses import astuple
 
 import pytest
 from claude_sessions import claude_in
@@ -40,7 +39,8 @@ def usages(transcript):
 
 
 def total(counts):
-    return [sum(column) for column in zip(*map(astuple, counts), strict=True)]
+    rows = (vars(count).values() for count in counts)
+    return [sum(column) for column in zip(*rows, strict=True)]
 
 
 @pytest.mark.parametrize("kind", ["session", "stream"])
@@ -168,6 +168,6 @@ def test_a_stream_keeps_its_subagent_apart(session):
     assert total(usages(main)) == total(map(usage_of, (0, 1, 5)))
     assert outline(subagent) == [("Count them.", "Fifty.", False)]
     inputs = [usage.input for usage in usages(subagent)]
-    assert inputs == [usage_of(number).input_tokens for number in (2, 3, 4)]
+    assert inputs == [usage_of(number).input for number in (2, 3, 4)]
     ending = json.loads(session["stream"].read_text().splitlines()[-1])
     assert (main.billed_usd, subagent.billed_usd) == (ending["total_cost_usd"], None)

@@ -109,8 +109,10 @@ def test_a_needed_value_fails_with_fixtures_set_up_and_a_service(tmp_path):
 
 
 def test_two_signals_at_once_stop_the_server(tmp_path):
-    project, called = branch_without("owner", tmp_path, command=[PYTHON, "-S", "tracker.py"])
-    hangs = SERVER.replace('if tool == "open":', '__import__("time").sleep(600)\n    if False:')
+    project, _ = branch_without("owner", tmp_path, command=[PYTHON, "-S", "tracker.py"])
+    called = tmp_path / "hanging"
+    hang = f'open({str(called)!r}, "w"); __import__("time").sleep(600)\n    if False:'
+    hangs = SERVER.replace('if tool == "open":', hang)
     write_files(project, {"tracker.py": hangs})
     with subprocess.Popen([sys.executable, "-m", "assay", "diff", "main"], cwd=project) as diff:
         while not called.exists():

@@ -11,9 +11,10 @@ from assay.base.escape import cell, plain
 from assay.base.secrets import Secrets, masked, masked_json
 from assay.base.secrets.references import References
 from assay.base.words import Quoted
-from assay.judge.changes.steps import _once
-from assay.replies.compare.differences import Losses
+from assay.judge.changes.record import Changes
+from assay.judge.changes.replies import compare_replies
 from assay.replies.difference import show
+from assay.replies.reply import Reply
 from assay.report.markdown import markdown
 from assay.report.page import page
 from assay.report.parts import Bullets, Report, Row, Table, Verbatim
@@ -44,11 +45,14 @@ def word(rng, length):
     return "q7" + "".join(rng.choices(string.ascii_letters + string.digits, k=length - 2))
 
 
-def differences(*losses):
-    found = Losses()
-    for name, before, after in losses:
-        found.add((name,), before, after)
-    return found.differences()
+def differences(before, after, copies=({}, {})):
+    old, new = (
+        Reply({"result": {"content": [{"type": "text", "text": json.dumps(data)}], **copy}})
+        for data, copy in zip((before, after), copies, strict=True)
+    )
+    found = Changes()
+    compare_replies(found, "tool", [[old]], [[new]])
+    return found
 
 
 @pytest.mark.parametrize("carrier", CARRIERS)
@@ -61,7 +65,7 @@ def test_no_part_of_a_credential_is_written_wherever_the_text_is_cut(carrier):
         report = Report(text, parts)
         written = [terminal(report), terminal(report, 70), markdown(report), cell(text), show(text)]
         written += [page(report), json.dumps(masked_json({text: [text]}))]
-        written += [differences(("note", text, None)).dropped[0].before]
+        written += [differences({"note": text, "n": 1}, {"n": 1}).dropped[0].sample]
         pieces = [secret[at : at + 6] for at in range(len(secret) - 5)]
         assert not [each for each in written if any(piece in each for piece in pieces)]
         assert masked(masked(text)) == masked(text)
@@ -96,15 +100,19 @@ def test_words_about_a_secret_stay(text):
 
 
 def test_a_changed_credential_is_told_and_not_shown():
-    [change] = differences(("password", "swordfish", "marlin")).changed
+    [change] = differences({"password": "swordfish"}, {"password": "marlin"}).changed
     assert (change.before, change.after) == ("[masked]", "[masked] (what is masked differs)")
 
 
 def test_two_lost_credentials_are_not_taken_for_one():
-    structured = differences(("password", "swordfish", None)).dropped
-    text = differences(("api_key", PAT, None)).dropped
-    found = _once({"structured": structured, "text": text})
-    assert [each.path for _, each, _ in found] == ["password", "api_key"]
+    copies = [{"structuredContent": data} for data in ({"password": "swordfish"}, {})]
+    found = differences({"api_key": PAT}, {}, copies)
+    assert [each.path for each in found.dropped] == ["password", "api_key"]
+
+
+def test_a_credential_in_a_lost_row_is_masked_by_its_name():
+    rows = [{"user": "ana", "password": "swordfish"}, {"user": "bo", "password": "marlin"}]
+    assert differences(rows, rows[:1]).dropped[0].sample == "bo, [masked]"
 
 
 def test_replies_that_differ_in_a_credential_are_not_shown_as_equal():

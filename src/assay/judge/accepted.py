@@ -59,11 +59,12 @@ class Entry(Schema):
     """The base that it was seen against."""
 
     def covers(self, finding: Finding) -> bool:
+        if (self.rule, self.tool) != (finding.rule, finding.tool):
+            return False
         own = entry_of(finding, self.against)
-        is_it = (self.rule, self.tool, self.path) == (own.rule, own.tool, own.path)
         marks = set(self.marks.split())
         is_within = WHOLE in marks or marks.issuperset(own.marks.split())
-        return is_it and own.size <= self.size and is_within
+        return own.path == self.path and own.size <= self.size and is_within
 
 
 class AcceptedFile(Schema):
@@ -94,8 +95,9 @@ class Place:
     path: str
 
     def covers(self, finding: Finding, path: str) -> bool:
-        is_path = masked_apart(path) == self.path or path == f"{self.path}[]"
-        return is_path and finding.tool == self.tool and finding.rule in BY_PATH[self.rule]
+        if finding.tool != self.tool or finding.rule not in BY_PATH[self.rule]:
+            return False
+        return path == f"{self.path}[]" or masked_apart(path) == self.path
 
 
 @dataclass(frozen=True)

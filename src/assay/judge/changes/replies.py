@@ -77,7 +77,7 @@ def _has_kind(others: list[Difference], difference: Difference) -> bool:
 
 def _are_twins(one: Difference, other: Difference) -> bool:
     """Tells whether two copies differ in the same way, so that it is said once."""
-    return one.kind == other.kind and one.items == other.items
+    return one.kind == other.kind and (one.path == other.path or one.items == other.items)
 
 
 def _note(found: Changes, tool: str, each: Difference, only_in: Copy | None) -> None:
