@@ -73,7 +73,6 @@ def test_a_first_run_calls_what_is_read_only_and_a_drop_can_be_accepted(tmp_path
     found = json.loads(first.stdout)
     dropped = [(each["tool"], each["path"], each["needed"]) for each in found["dropped"]]
     assert dropped == [("list", "issues[].owner", False)]
-    assert "into its build" not in first.stderr
     assert sorted(found["uncovered"]) == ["get", "open", "wipe"]
     assert "# wipe:" in (project / ".assay/calls.yaml").read_text()
     assert "issues[].owner" in (project / ".assay/report.md").read_text()
@@ -97,7 +96,7 @@ def test_a_needed_value_fails_with_fixtures_set_up_and_a_service(tmp_path):
     calls = "Open an issue: [{call: list}, {call: get, args: {id: ISS-7340}}]"
     write_files(project, {"tests/other.json": issues(6112, 7340), ".assay/calls.yaml": calls})
     done = assay("diff", "main", "--json", "--accept", cwd=project, code=1)
-    assert "recent.txt into its build" in done.stderr
+    assert not list(project.glob(".assay/work/cache/runtimes/*/src/recent.txt"))
     found = json.loads(done.stdout)
     [dropped] = found["dropped"]
     assert (dropped["path"], dropped["needed"]) == ("issues[].id", True)

@@ -15,7 +15,7 @@ from assay.cli.percent import percent
 from assay.judge import MAX_REGRESSION
 
 BROKEN_RUN = 4
-STOPS = (signal.SIGINT, signal.SIGTERM)
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @click.command(cls=WithCommandLine)
@@ -77,7 +77,8 @@ def diff(
     )
     # Leaving by an exception stops the run and the service. Exit 1 would blame the branch.
     for number in STOPS:
-        signal.signal(number, _leave)
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as by nohup
+            signal.signal(number, _leave)
     try:
         result = run_diff(Path.cwd(), request)
     except Exception as error:

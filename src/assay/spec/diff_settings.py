@@ -67,7 +67,7 @@ class DiffSettings(Schema):
     headers: dict[str, str] = {}
     """HTTP headers. `${NAME}` reads a secret from your environment."""
     start_in: Annotated[Literal["build", "scratch"], AnyCase] = "build"
-    """Where a revision's server starts. Use `scratch` if it writes to its current folder."""
+    """Where a revision's server starts. With `scratch`, it starts among its fixtures."""
     build: str | None = None
     """Shell commands to build a revision. By default, its own lock file and tool do it."""
     extras: list[Name] = []
@@ -77,7 +77,7 @@ class DiffSettings(Schema):
     base_pins: list[Package] | None = None
     """Takes the place of `pins` for the base, when an old release needs older packages."""
     programs: list[Name] = []
-    """Programs on PATH that the server calls. A new version of one repeats the trials."""
+    """Programs on PATH that the server calls. Their versions are recorded."""
     fixtures: list[str] = []
     """Files, folders or glob patterns. Each match is copied into each trial's scratch folder."""
     setup: list[Step] = []
@@ -89,7 +89,7 @@ class DiffSettings(Schema):
     limits: Limits = Limits()
     """Limits of each replay of a case."""
     max_repeats: Annotated[int, Field(ge=3, le=1000)] = 10
-    """The most replays of a case on each side. A server whose replies repeat gets three."""
+    """The most replays of a case on each side. It gets three unless more can matter."""
 
 
 def read_settings(project: Path) -> DiffSettings:
@@ -106,12 +106,12 @@ def read_settings(project: Path) -> DiffSettings:
     return settings
 
 
-def remember(project: Path, name: str, words: list[str]) -> bool:
+def remember(project: Path, name: str, words: list[str] | dict[str, str]) -> bool:
     """Writes one setting, and leaves the rest as it was typed. Returns whether it could."""
     try:
         with editing(project / SETTINGS) as settings:
             old = settings.get(name)
-            if old and isinstance(old, list) and old == words[: len(old)]:  # keeps their comments
+            if old and isinstance(words, list) and old == words[: len(old)]:  # keeps their comments
                 old.extend(inline(words[len(old) :]))
             else:
                 settings[name] = inline(words)

@@ -3,7 +3,6 @@
 import os
 import shlex
 import sys
-import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,27 +11,26 @@ from assay.base.escape import plain
 from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
 from assay.base.secrets.references import References
+from assay.engine.diff.builds import Builds
 from assay.engine.diff.cases import Chosen, cases_of, choose
+from assay.engine.diff.consent import ask_for_drafted
 from assay.engine.diff.draft import draft
-from assay.engine.diff.live import rebind
-from assay.engine.diff.replay import Replay, replay
+from assay.engine.diff.replay import LAST_RUN, Replay, clear, key_of, replay
 from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
 from assay.judge import MAX_REGRESSION, accepted
 from assay.judge.changes.record import Changes, Problem
 from assay.judge.evidence import Replayed, replayed_in
-from assay.judge.grades.format import Grades
 from assay.measure import service
 from assay.measure.trials.listing import Catalog, list_catalog
 from assay.prepare.runtimes import published
-from assay.prepare.runtimes.runtime import Runtime, freeze
-from assay.prepare.runtimes.table import BESIDE_SOURCES, walk
+from assay.prepare.runtimes.runtime import Runtime
 from assay.prepare.sides.command_line import RUNS_SOURCES, in_build
 from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
 from assay.prepare.sides.start import Start, project_at, starts_of
 from assay.report.diff.content import report_of
 from assay.report.diff.result import DiffResult, Labels
 from assay.report.markdown import markdown
-from assay.spec.calls import CALLS, Calls, folder_names, read_calls, read_only_tools
+from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember
 from assay.spec.load import load
@@ -67,7 +65,8 @@ def run_diff(folder: Path, request: Request) -> DiffResult:
     job = Diff(project, replace(request, calls=calls))
     make_folder(project)
     with lock(project / DIFF_LOCK, "this project's comparison"):
-        result = job.run()
+        with job.builds:
+            result = job.run()
         write(project / REPORT, markdown(report_of(result)))
     _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
     return result
@@ -91,6 +90,7 @@ class Diff:
             arm: server_of(side, self.starts[arm], _of_arm(self.settings, arm), project)
             for arm, side in self.sides.items()
         }
+        self.builds = Builds(self.root, self.servers)
         self.cases: dict[str, Calls] = {}
         if request.calls or (project / CALLS).exists():
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
@@ -109,7 +109,6 @@ class Diff:
         command = _command_line(self.servers[HEAD], runtimes[HEAD])
         base, head = (_label(self.sides[arm], runtimes[arm]) for arm in ARMS)
         labels = Labels(base, head, command)
-        built_at = time.time()
         with service.running(self.settings.service, self.project, self.root / "logs/service.log"):
             try:
                 before = self._catalog(BASE, runtimes[BASE])
@@ -128,10 +127,10 @@ class Diff:
                 failure = Problem(tool="", reason=str(error))
                 return DiffResult(labels, Replayed(Changes(broken=[failure])))
             chosen = self._choose_cases(before, after)
-            done, ran = self._replay(chosen.cases, runtimes)
-        self._warn_of_writes(runtimes, built_at)
+            ask_for_drafted(self.project, chosen.cases, self.starts.values(), self.settings)
+            done = self._replay(chosen.cases, runtimes)
         run = replace(
-            replayed_in(ran, self.request.max_regression),
+            replayed_in(done.grades, self.request.max_regression),
             skipped=[f"{name} ({reason})" for name, reason in chosen.skipped.items()],
             unrun=chosen.unrun,
             is_drafted=chosen.is_drafted,
@@ -146,21 +145,23 @@ class Diff:
         done.save(self.root, result.findings)
         return result
 
-    def _replay(
-        self, cases: dict[str, Calls], runtimes: dict[str, Runtime]
-    ) -> tuple[Replay, dict[str, Grades]]:
-        """Replays again while that shows arguments which must be live. Grades are by typed name."""
-        typed = {safe: name for name, safe in folder_names(cases).items()}
+    def _replay(self, cases: dict[str, Calls], runtimes: dict[str, Runtime]) -> Replay:
+        """Replays again while that shows arguments which must be live."""
+        root, request = self.root, self.request
+        write_workspace(self.project, self.servers, cases, self.settings)
+        key = key_of(root, runtimes, self.settings)
+        # What is accepted must be what the user has just read.
+        clear(root, unless_key=key if request.accept else None)
         for _ in range(MAX_RUNS):
-            write_workspace(self.project, self.servers, cases, self.settings)
-            done = replay(self.root, runtimes)
-            ran = {typed.get(grades.case, grades.case): grades for grades in done.grades}
-            rewritten = rebind(self.root, cases, ran)
-            if not rewritten:
+            done = replay(root, cases, runtimes, self.builds.restore, request.max_regression)
+            if not done.rewritten:
                 break
-            _say(f"Taking ids or cursors from the live replies, in {some_of(list(rewritten))}.")
-            cases = cases | rewritten
-        return done, ran
+            names = some_of(list(done.rewritten))
+            _say(f"Taking ids or cursors from the live replies, in {names}.")
+            cases = cases | done.rewritten
+            write_workspace(self.project, self.servers, cases, self.settings)
+        write(root / LAST_RUN, key)
+        return done
 
     def _announce(self) -> None:
         _say(f"Comparing {self.sides[HEAD].label} with {self.sides[BASE].label}.")
@@ -173,7 +174,7 @@ class Diff:
     def _build(self, arm: str) -> Runtime:
         side, server = self.sides[arm], self.servers[arm]
         try:
-            runtime = freeze(self.root, arm, server)
+            runtime = self.builds.make(arm)
         except AssayError as error:
             said = str(error).removeprefix(f"config.yaml: cannot prepare the server '{arm}': ")
             raise AssayError(f"Cannot build {side.label}: {said}") from None
@@ -188,21 +189,9 @@ class Diff:
     def _catalog(self, arm: str, runtime: Runtime) -> Catalog:
         [cohort] = load(self.root).cohorts()  # for its fixtures, set-up and limits
         following = cohort.study.arms[arm] if self.settings.setup else None
-        return list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
-
-    def _warn_of_writes(self, runtimes: dict[str, Runtime], since: float) -> None:
-        """State in a build outlives its replay, and can make a real change look like noise."""
-        written = set()
-        for arm, runtime in runtimes.items():
-            if self.servers[arm].cwd:
-                home = self.root / runtime.home
-                files = walk(home, BESIDE_SOURCES)
-                written |= {file.name for file in files if file.lstat().st_mtime > since}
-        if written:
-            warn(
-                f"The server wrote {some_of(sorted(written))} into its build, which all replays "
-                f"share. If it reads that back, set `start_in: scratch` in {SETTINGS}."
-            )
+        catalog = list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
+        self.builds.restore(arm)
+        return catalog
 
     def _remember(self) -> None:
         """Keeps a command that has worked. That of a package would not fit the next one named."""

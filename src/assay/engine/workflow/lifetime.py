@@ -1,6 +1,7 @@
 """Ties a run's local jobs to it, so that stopping the run stops its trials at once."""
 
 import os
+import select
 import shutil
 import signal
 import socket
@@ -30,6 +31,8 @@ def lead_jobs(root: Path) -> None:
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, interrupt)
         signal.signal(signal.SIGTERM, interrupt)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as by nohup
+            signal.signal(signal.SIGHUP, interrupt)
 
 
 @contextmanager
@@ -67,10 +70,13 @@ def _end_jobs(root: Path) -> None:
 
 
 def _exit_after(run_pid: int) -> None:
+    ends = []
+    with suppress(AttributeError, OSError):  # Linux tells at once, before another call is made
+        ends.append(os.pidfd_open(run_pid))
     with suppress(psutil.Error):
         run = psutil.Process(run_pid)
-        while run.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.2)
+        while run.status() != psutil.STATUS_ZOMBIE and not select.select(ends, [], [], 0.05)[0]:
+            pass
     os._exit(1)
 
 

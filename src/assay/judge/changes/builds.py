@@ -4,33 +4,23 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
-from assay.measure.receipts.cohort_record import read_record
 from assay.replies.reply import Reply, compact
 
-FOLDER = re.compile(r"runtimes/[^/ ]+")  # where a build is installed
 VERSION = re.compile(r"\d+\.\d+\.\d[\w.+-]*")  # a shorter one could be any number
 
 
 @dataclass(frozen=True)
 class Builds:
     names: dict[str, str]
-    """What stands in for each of the builds' folders and versions."""
+    """What stands in for each of the builds' versions."""
 
     @classmethod
-    def of(cls, cohort: Path, versions: Iterable[str | None]) -> Self:
-        """Takes the folder of the cohort's receipts, and the versions that the servers gave."""
-        record = read_record(cohort)
-        homes = (
-            (" ".join([each.home, *each.bins]) for each in record.runtimes.values())
-            if record
-            else ()
-        )
-        names = {found[0]: "runtimes/(build)" for found in map(FOLDER.search, homes) if found}
+    def of(cls, versions: Iterable[str | None]) -> Self:
+        """Takes the versions that the servers gave."""
         own = {version for version in versions if version and VERSION.fullmatch(version)}
-        return cls(names | dict.fromkeys(own if len(own) > 1 else (), "(version)"))
+        return cls(dict.fromkeys(own if len(own) > 1 else (), "(version)"))
 
     def unnamed(self, reply: Reply) -> Reply:
         text = whole = compact(reply.message)

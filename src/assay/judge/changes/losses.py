@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from statistics import median_low
 
 from assay.judge.changes.builds import Builds
@@ -34,11 +33,9 @@ MAX_REPEATS = 10  # of the baseline's different ones, which show what varies
 class Losses:
     """It remembers its work, since a cohort is graded again each time that it grows."""
 
-    def __init__(self, clients: Iterable[Cli], grading: Grading, folder: Path) -> None:
-        """`folder` holds the cohort's receipts."""
+    def __init__(self, clients: Iterable[Cli], grading: Grading) -> None:
         self._clients = list(clients)
         self._may_drop = grading.may_drop
-        self._folder = folder
         self._needed: dict[tuple[Pair, tuple[str, ...]], list[Dropped]] = {}
         self._steps: dict[tuple[tuple[Playback, ...], ...], list[Changes]] = {}
 
@@ -92,7 +89,7 @@ class Losses:
     ) -> list[Changes]:
         if (baseline, candidate) not in self._steps:
             versions = (side[0].conversation.server_version for side in (baseline, candidate))
-            comparer = StepComparer(self._clients, Builds.of(self._folder, versions))
+            comparer = StepComparer(self._clients, Builds.of(versions))
             self._steps[baseline, candidate] = [
                 comparer.compare(index, step, baseline, candidate)
                 for index, step in enumerate(baseline[0].assigned.arm.plan)

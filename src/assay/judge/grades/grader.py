@@ -75,7 +75,7 @@ class Grader:
             for arms in by_pair.values()
             if len(arms) == 2
         ]
-        changes = self._judge_changes(whole_pairs, ledger)
+        changes = self._judge_changes(whole_pairs)
         for baseline, candidate in whole_pairs:
             if self._rubric.from_baseline:
                 _hold_to_baseline(self._rubric, baseline, candidate)
@@ -99,7 +99,7 @@ class Grader:
             changes=changes,
         )
 
-    def _judge_changes(self, whole_pairs: list[Pair], ledger: Ledger) -> Changes | None:
+    def _judge_changes(self, whole_pairs: list[Pair]) -> Changes | None:
         """Compares the arms' replies, and grades each of the candidate's trials on what it lost."""
         compared = [
             (baseline.assessment.playback, candidate.assessment.playback, candidate.trial)
@@ -110,9 +110,7 @@ class Grader:
         if not compared:
             return None
         cohort = self._cohort
-        self._losses = self._losses or Losses(
-            cohort.priced_clients, cohort.study.grading, cohort.root / ledger.folder
-        )
+        self._losses = self._losses or Losses(cohort.priced_clients, cohort.study.grading)
         changes, losses = self._losses.of([(left, right) for left, right, _ in compared])
         for (*_, trial), lost in zip(compared, losses, strict=True):
             if trial.correct is not None:

@@ -13,7 +13,10 @@ Repeats = Literal["repeatable", "unrepeated"]
 
 
 def agree(
-    pairs: Sequence[Pair], criteria: Criteria, uncounted: Sequence[UncountedPair] = ()
+    pairs: Sequence[Pair],
+    criteria: Criteria,
+    uncounted: Sequence[UncountedPair] = (),
+    within: float = AGREEMENT,
 ) -> bool:
     """Tells whether each arm of a scripted study has repeated its grade and its counts so far."""
     if not criteria.scripted or criteria.metric not in STEADY:
@@ -29,7 +32,7 @@ def agree(
             return False
         if len({result.plan_followed for result in arm}) > 1:
             return False
-        if any(_spread(arm, metric) > AGREEMENT + 1e-12 for metric in metrics):
+        if any(_spread(arm, metric) > within + 1e-12 for metric in metrics):
             return False
     return True
 

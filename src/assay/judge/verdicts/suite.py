@@ -23,7 +23,7 @@ from assay.judge.verdicts.comparison import (
 from assay.judge.verdicts.criteria import Criteria
 from assay.judge.verdicts.outcome import Outcome
 from assay.judge.verdicts.pairs import Pair, Role, UncountedPair, pair_up
-from assay.judge.verdicts.repeats import agree, label
+from assay.judge.verdicts.repeats import AGREEMENT, agree, label
 from assay.judge.verdicts.task import TaskCost, task_cost
 from assay.judge.verdicts.total import (
     NewTasksEvidence,
@@ -123,9 +123,14 @@ class CasePairs:
         return bool(self.has_ungraded or damaged or self.circumstances.stopped)
 
 
-def compare_suite(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> SuiteVerdicts:
-    """Takes the cohorts of one study, driver and candidate, without probes, and their grades."""
-    return compare_cases(_cases_of(cohorts, grades), criteria_of(cohorts[0]))
+def compare_suite(
+    cohorts: Sequence[Cohort], grades: Sequence[Grades], within: float = AGREEMENT
+) -> SuiteVerdicts:
+    """Takes the cohorts of one study, driver and candidate, without probes, and their grades.
+
+    Counts that move by at most the share `within` count as repeating.
+    """
+    return compare_cases(_cases_of(cohorts, grades), criteria_of(cohorts[0]), within)
 
 
 def is_settled(cohorts: Sequence[Cohort], grades: Sequence[Grades]) -> bool:
@@ -160,9 +165,11 @@ def unchecked(suite: Outcome, cases: Sequence[Comparison]) -> list[Comparison]:
     return found
 
 
-def compare_cases(cases: Sequence[CasePairs], criteria: Criteria) -> SuiteVerdicts:
+def compare_cases(
+    cases: Sequence[CasePairs], criteria: Criteria, within: float = AGREEMENT
+) -> SuiteVerdicts:
     """Gives each case its verdict, and the suite its own."""
-    evidence = SuiteEvidence(cases, criteria)
+    evidence = SuiteEvidence(cases, criteria, within)
     comparisons = [
         compare(
             case.names,
@@ -185,11 +192,13 @@ def compare_cases(cases: Sequence[CasePairs], criteria: Criteria) -> SuiteVerdic
 class SuiteEvidence:
     """Works out what cases show together."""
 
-    def __init__(self, cases: Sequence[CasePairs], criteria: Criteria) -> None:
+    def __init__(
+        self, cases: Sequence[CasePairs], criteria: Criteria, within: float = AGREEMENT
+    ) -> None:
         self.cases = cases
         self.criteria = criteria
         self.counted = [case for case in cases if case.pairs and not case.absent]
-        self.all_agree = all(agree(case.pairs, criteria, case.uncounted) for case in cases)
+        self.all_agree = all(agree(case.pairs, criteria, case.uncounted, within) for case in cases)
 
         rounds = min((len(case.pairs) for case in self.counted), default=0)
         whole = [case.pairs[:rounds] for case in self.counted]

@@ -1,5 +1,6 @@
 """The receipt. Every version of it that was ever released must keep loading."""
 
+import re
 from enum import StrEnum
 from typing import Literal
 
@@ -13,6 +14,9 @@ SCHEMA_VERSION: Version = 2
 
 # Stands for a trial's scratch folder wherever tokens are counted or calls compared.
 SCRATCH = "/tmp/assay-00000000"
+# The same for a build's folder, whose name would split into other tokens on each side.
+BUILD = "5f3a9c1e7b2d4086"
+ANY_BUILD = re.compile(r"runtimes(\\*/|%2F)[0-9a-f]{16}(?![0-9a-f])")
 
 
 class Status(StrEnum):
@@ -332,7 +336,7 @@ class Receipt(Names):
         return found
 
     def normalise(self, text: str) -> str:
-        return normalise(text, self.scratch)
+        return ANY_BUILD.sub(rf"runtimes\g<1>{BUILD}", normalise(text, self.scratch))
 
 
 def normalise(text: str, scratch: str) -> str:

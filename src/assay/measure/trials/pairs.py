@@ -174,6 +174,7 @@ class PairRunner:
         began = time.monotonic()
         with self._loads.recording(self._folder):
             receipt = trial.run(slot, self._readiness.edits.touched)
+        self._shared.after_trial(arm)
         with suppress(OSError), (self._cohort.root / TICKS).open("a") as ticks:
             ticks.write(f"{receipt.study} {time.monotonic() - began:.3f}\n")
         return receipt

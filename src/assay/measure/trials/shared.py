@@ -1,7 +1,7 @@
 """What the cohorts of one process share, so that a cohort costs little more than its trials."""
 
 import gc
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Self
 
@@ -22,7 +22,9 @@ class Shared:
     It starts nothing until a trial is due.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, after_trial: Callable[[str], None] = lambda arm: None) -> None:
+        """`after_trial` is given the arm, each time that a trial's server has ended."""
+        self.after_trial = after_trial
         self.parts = CommonParts()
         self._supervisors: list[Supervisor] = []
         self._keepers = ExitStack()

@@ -79,6 +79,13 @@ def identity(root: Path, server: Server) -> Json:
     }
 
 
+def prefix_of(root: Path, server: Server) -> Path:
+    """Returns the folder that `freeze` installs the server in."""
+    install = as_started(root, server).install
+    assert install
+    return _prefix(root, install)[0]
+
+
 def is_ready(root: Path, server: Server) -> bool:
     """Tells whether `freeze` has nothing to install."""
     server = as_started(root, server)

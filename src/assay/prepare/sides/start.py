@@ -8,14 +8,14 @@ import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from assay.base.errors import AssayError, warn
 from assay.base.paths import DIFF
 from assay.base.schema import Json
-from assay.prepare.sides.command_line import in_build
+from assay.prepare.sides.command_line import RUNS_SOURCES, in_build
 from assay.prepare.sides.revisions import WORKING_TREE, Revision, Side, top_of
 from assay.spec.client_settings.importer import Importer
 
@@ -38,6 +38,8 @@ class Start:
     source: str
     """Where the command line was found."""
     env: dict[str, str] = field(default_factory=dict)
+    has_own_arguments: bool = False
+    """Whether a client's settings give it more than the program to run, such as a path to data."""
 
 
 def project_at(folder: Path) -> Path:
@@ -135,7 +137,15 @@ def _of_clients(side: Revision) -> Iterator[Start]:
             if "command" in server:
                 words = in_build([server["command"], *server.get("args", [])], side)
                 if _runs_this_project(words, side):
-                    yield Start(words, name, server.get("env", {}))
+                    more = _own_arguments(words, side)
+                    yield Start(words, name, server.get("env", {}), bool(more))
+
+
+def _own_arguments(words: list[str], side: Revision) -> list[str]:
+    """Returns the words besides the launcher and the one that names what it runs."""
+    if not RUNS_SOURCES.fullmatch(words[0]) or "/" in words[0]:
+        return words[1:]
+    return list(dropwhile(("run", "python", "-m").__contains__, words[1:]))[1:]
 
 
 def _runs_this_project(words: list[str], side: Revision) -> bool:

@@ -1,0 +1,69 @@
+"""Keeps each side's build as it was made, so that no replay sees what another wrote."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from assay.base.errors import AssayError
+from assay.base.files import write
+from assay.prepare.runtimes.prefix import RECORD
+from assay.prepare.runtimes.runtime import Runtime, freeze, prefix_of
+from assay.prepare.runtimes.snapshot import Snapshot
+from assay.prepare.runtimes.surroundings import surroundings
+from assay.spec.config import Server
+
+# A build has this file only between runs, and only if it is as it was made. It holds the digest
+# of the build's surroundings.
+INTACT = ".assay-intact"
+ORIGINALS = "originals"  # copies, for the length of a run
+DEPENDENCIES = ("node_modules", "site-packages")  # large, and seldom edited by a server
+
+
+class Builds:
+    """A context manager. A build that a killed run was using is made again."""
+
+    def __init__(self, root: Path, servers: Mapping[str, Server]) -> None:
+        self._root = root
+        self._servers = servers
+        self._prefixes: dict[str, Path] = {}  # two sides may have the same
+        self._snapshots: dict[Path, Snapshot] = {}
+        self._surroundings: dict[Path, str] = {}
+
+    def __enter__(self) -> Self:
+        shutil.rmtree(self._root / ORIGINALS, ignore_errors=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for prefix, snapshot in self._snapshots.items():
+            if snapshot.restore():
+                write(prefix / INTACT, self._surroundings[prefix])
+        shutil.rmtree(self._root / ORIGINALS, ignore_errors=True)
+
+    def make(self, arm: str) -> Runtime:
+        server = self._servers[arm]
+        self._prefixes[arm] = prefix = prefix_of(self._root, server)
+        if prefix in self._snapshots:
+            return freeze(self._root, arm, server)
+        self._surroundings[prefix] = now = surroundings(self._root, server)
+        mark = prefix / INTACT
+        is_intact = mark.exists() and mark.read_text() == now
+        mark.unlink(missing_ok=True)
+        return self._freeze(arm, is_intact, DEPENDENCIES)
+
+    def restore(self, arm: str) -> None:
+        """Call this each time that the side's server has ended."""
+        prefix = self._prefixes[arm]
+        if not self._snapshots[prefix].restore():
+            del self._snapshots[prefix]
+            self._freeze(arm, is_intact=False, uncopied=())
+
+    def _freeze(self, arm: str, is_intact: bool, uncopied: tuple[str, ...]) -> Runtime:
+        prefix = self._prefixes[arm]
+        if not is_intact:
+            (prefix / RECORD).unlink(missing_ok=True)
+        runtime = freeze(self._root, arm, self._servers[arm])
+        if not any(folder.is_relative_to(prefix) for folder in runtime.folders(self._root)):
+            raise AssayError("The working tree changed while it was being built. Run again.")
+        self._snapshots[prefix] = Snapshot(prefix, self._root / ORIGINALS / prefix.name, uncopied)
+        return runtime
