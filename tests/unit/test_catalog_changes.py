@@ -214,7 +214,7 @@ def test_a_hint_counts_by_its_effective_value(before, after, said):
 
 
 LONG = "Searches the issues of a project by their title and body. Results come in pages of 20."
-WARNING = "Ask the user before calling this."
+WARNING = "Ask the owner for approval before calling this."
 
 
 @pytest.mark.parametrize(
@@ -317,6 +317,25 @@ def test_what_varies_between_starts_is_not_the_branchs_doing(base, branch, rules
     sides = ([offer([taking(a={"default": each})]) for each in side] for side in (base, branch))
     run = Replayed(Changes(catalog=catalog_changes(*sides), replayed=1))
     assert [each.rule for each in DiffResult(Labels("", ""), run).findings] == rules
+
+
+def test_an_order_that_varies_in_one_case_is_no_edit_in_another():
+    def case(*starts):
+        offers = [offer([taking(a={"default": a}, b={"default": b})]) for a, b in starts]
+        return Changes(catalog=catalog_changes(offers[:2], offers[2:]))
+
+    by_chance = case(("x,y", "1,2"), ("x,y", "1,2"), ("y,x", "2,1"))
+    varying = case(("x,y", "1,2"), ("y,x", "1,2"), ("y,x", "2,1"))
+    edits = merge([by_chance, varying]).catalog.edits
+    assert [edit.argument for edit in edits if edit.kind == "default"] == ["b"]
+
+
+def test_the_json_lists_a_default_among_changed_values():
+    sides = ([offer([taking(dry={"default": each})])] for each in (True, False))
+    run = Replayed(Changes(catalog=catalog_changes(*sides), replayed=1))
+    [row] = DiffResult(Labels("a", "b"), run).json()["changed"]
+    said = [row[key] for key in ("tool", "path", "before", "after", "accepted")]
+    assert said == ["t", "(catalog) dry", "true", "false", False]
 
 
 def test_one_edit_to_forty_tools_is_one_line_with_a_witness():

@@ -4,11 +4,9 @@ from itertools import islice
 from typing import Any
 
 from assay.base.schema import Json
-from assay.replies.difference import is_number
 
 MAX_DEPTH = 4  # of arguments within arguments, and of references, which may form a loop
 MAX_ARGUMENTS = 1000  # of one tool
-LARGEST_SAFE_INTEGER = 2**53 - 1  # Zod states it as the bound of every integer
 
 
 class Argument:
@@ -46,10 +44,6 @@ class Argument:
 
     def setting(self, key: str) -> Any:
         return next((option[key] for option in self.options if key in option), None)
-
-    def bound(self, key: str) -> float | None:
-        value = self.setting(key)
-        return value if is_number(value) and abs(value) < LARGEST_SAFE_INTEGER else None
 
 
 def arguments_of(tool: Json) -> dict[str, Argument]:

@@ -106,12 +106,19 @@ class CatalogEdit(Schema):
     detail: Text = ""
     tokens: int = 0
     """The tokens that it adds. A tool's include those of its arguments."""
+    before: Text = ""
+    """In full, of a default, a hint or guidance."""
+    after: Text = ""
     witness: Any = None
     """Arguments that the baseline's schema takes and the candidate's refuses."""
     mark: str = ""
     """What tells it from another edit of this place."""
-    is_shuffle: bool = False
-    """Whether only the order of its words changed."""
+    shuffled: list[str] = []
+    """A mark of the words, if only their order changed. If it `varies`, of each part that does."""
+
+    @property
+    def path(self) -> str:
+        return " ".join(filter(None, (self.argument, self.part)))
 
     @property
     def breaks(self) -> bool:
@@ -143,9 +150,11 @@ def each_edit_once(edits: Sequence[CatalogEdit]) -> list[CatalogEdit]:
 
     The starts of one case may agree by chance on an order that those of another show to vary.
     """
-    varying = {edit.tool for edit in edits if edit.kind == "varies"}
+    varying = {(e.tool, words) for e in edits if e.kind == "varies" for words in e.shuffled}
     found: dict[object, CatalogEdit] = {}
-    for edit in (each for each in edits if not (each.is_shuffle and each.tool in varying)):
+    for edit in edits:
+        if edit.kind != "varies" and any((edit.tool, each) in varying for each in edit.shuffled):
+            continue
         key = edit.tool, edit.argument, edit.change, edit.kind, edit.part
         first = found.setdefault(key, edit)
         if edit.mark and edit.mark not in first.mark:

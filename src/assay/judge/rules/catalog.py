@@ -106,9 +106,8 @@ def _seen(run: Replayed, kind: EditKind) -> Iterator[Seen]:
     for edit in _edits(run):
         if edit.kind == kind:
             subject = Quoted(edit.tool) if edit.tool else "the server"
-            path = " ".join(filter(None, (edit.argument, edit.part)))
             yield Seen(
-                [subject, ": ", Quoted(edit.describe())], edit.tool, path, marks=_marks(edit)
+                [subject, ": ", Quoted(edit.describe())], edit.tool, edit.path, marks=_marks(edit)
             )
 
 

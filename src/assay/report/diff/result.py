@@ -77,7 +77,7 @@ class DiffResult:
             "coverage": dict(zip(("called", "tools"), run.coverage, strict=True)),
             "task": {client: cost.model_dump() for client, cost in run.task.items()},
             "dropped": self._rows(changes.dropped),
-            "changed": self._rows(changes.changed),
+            "changed": [*self._rows(changes.changed), *self._catalog_rows()],
             "broken": [
                 {"tool": each.tool, "cases": each.cases, "reason": each.line[-1].removeprefix(": ")}
                 for each in self._labelled("Broken", "Breaking change", "Not for all clients")
@@ -95,6 +95,19 @@ class DiffResult:
             "quirks": list(run.quirks),
             "faults": list(run.faults),
         }
+
+    def _catalog_rows(self) -> list[Json]:
+        """Returns the defaults, hints and guidance that need review, as changed values."""
+        catalog = self.run.changes.catalog
+        standing = {(each.tool, each.path) for each in self.standing}
+        return [
+            Changed(
+                tool=edit.tool, path=f"(catalog) {edit.path}", before=edit.before, after=edit.after
+            ).model_dump()
+            | {"accepted": (edit.tool, edit.path) not in standing}
+            for edit in (catalog.edits if catalog else [])
+            if edit.kind in ("default", "hint", "gone", "fact")
+        ]
 
     def _labelled(self, *labels: str) -> list[Finding]:
         return [each for each in self.findings if all_rules()[each.rule].label in labels]

@@ -10,7 +10,7 @@ from assay.judge.changes.catalog.entries import Entries, other_edit
 from assay.judge.changes.catalog.guidance import Spot, guidance_edits
 from assay.judge.changes.catalog.refusals import new_refusals
 from assay.judge.changes.catalog.schemas.graph import is_same
-from assay.judge.changes.catalog.steady import steadied
+from assay.judge.changes.catalog.steady import shuffled_parts, steadied
 from assay.judge.changes.record import CatalogChanges, CatalogEdit, each_edit_once
 from assay.replies.arguments import mapping
 
@@ -85,18 +85,18 @@ def _guidance(before: Json, after: Json, shared: list[Entries]) -> Iterator[Cata
 
 
 def _varying(base: list[Json], branch: list[Json]) -> Iterator[CatalogEdit]:
-    said: set[str] = set()
+    def parts(offered: Json) -> Json:
+        return {**offered["tools"], "": offered | {"tools": None}}
+
     for side, starts in (("base", base), ("branch", branch)):
-        first = starts[0]
-        names = {
-            name
-            for other in starts[1:]
-            for name in first["tools"] | other["tools"]
-            if not is_same(first["tools"].get(name), other["tools"].get(name))
-        }
-        rest = [[v for key, v in each.items() if key != "tools"] for each in starts]
-        names |= {"" for each in rest if not is_same(each, rest[0])}
-        for name in sorted(names - said):
-            detail = f"its {'entry' if name else 'catalog'} differs between starts of the {side}"
-            yield CatalogEdit(tool=name, kind="varies", detail=detail)
-        said |= names
+        first, *others = map(parts, starts)
+        for other in others:
+            for name in first | other:
+                if not is_same(one := first.get(name), two := other.get(name)):
+                    what = "entry" if name else "catalog"
+                    yield CatalogEdit(
+                        tool=name,
+                        kind="varies",
+                        detail=f"its {what} differs between starts of the {side}",
+                        shuffled=shuffled_parts(one, two),
+                    )

@@ -17,7 +17,7 @@ from assay.judge.changes.catalog.schemas.places import (
 from assay.judge.changes.catalog.schemas.validation import refuses
 from assay.judge.changes.catalog.schemas.width import Gap, gaps_between
 from assay.judge.changes.catalog.schemas.witness import Witness, witnesses
-from assay.judge.changes.catalog.steady import is_shuffled
+from assay.judge.changes.catalog.steady import shuffled
 from assay.judge.changes.record import CatalogEdit, marked
 from assay.replies.difference import show
 from assay.replies.reply import compact
@@ -64,7 +64,7 @@ def input_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
     for place in places:
         if place.before and place.after:
             yield from _default_edits(tool, place)
-    doubted = [*told, *(each.path for each in (*found, *gaps))]
+    doubted = [*told, *(each.path for each in found), *(gap.path for gap in gaps)]
     for holder, place in _with_holders(places):
         is_open = place.before and place.after and place.path not in doubted
         if is_open and (detail := _rest(holder, place)):
@@ -208,7 +208,9 @@ def _default_edits(tool: str, place: Place) -> Iterator[CatalogEdit]:
             kind="default",
             detail=f"its default goes from {_shown(old)} to {_shown(new)}",
             mark=marked([old, new]),
-            is_shuffle=is_shuffled(old, new),
+            before=" or ".join(map(compact, old)),
+            after=" or ".join(map(compact, new)),
+            shuffled=shuffled(*old, *new) if len(old) == len(new) == 1 else [],
         )
 
 

@@ -121,6 +121,8 @@ class Entries:
                     kind="hint",
                     part=key,
                     detail=f"its {key} goes from {said[0]} to {said[1]}",
+                    before=show(was),
+                    after=show(now),
                     mark=marked([was, now]),
                 )
             else:

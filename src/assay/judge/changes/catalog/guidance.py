@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from snowballstemmer import stemmer
 
-from assay.judge.changes.catalog.steady import is_shuffled
+from assay.judge.changes.catalog.steady import shuffled
 from assay.judge.changes.record import CatalogEdit, marked
 from assay.replies.difference import common_start, show
 
@@ -22,7 +22,7 @@ FACT = re.compile(
 )
 NEGATION = re.compile(r"not?|never|none|cannot|without|\w+n['\u2019]t")
 FEW_WORDS = 8  # a text of fewer may well be reworded with none of them
-LONG_SENTENCE = 6
+TELLING_WORDS = 4  # a sentence that loses as many, and most that it had, was not just reworded
 MOST_COMPARED = 200  # sentences of one text
 
 
@@ -71,7 +71,9 @@ def guidance_edits(old: Texts, new: Texts, entries: Mapping[str, str]) -> Iterat
                 "kind": kind,
                 "detail": f"{subject or f'its {spot.part}'} {detail}",
                 "mark": marked([change.before, change.after]),
-                "is_shuffle": is_shuffled(change.before, change.after),
+                "before": change.before,
+                "after": change.after,
+                "shuffled": shuffled(change.before, change.after),
             }
         )
 
@@ -119,7 +121,8 @@ class _Change:
         for sentence in lost:
             own = _stems(self.lost[sentence])
             is_cut = len(own & missing) > len(own) / 2 and len(words) - gained >= len(own) / 2
-            is_cut |= len(own) >= LONG_SENTENCE and len(own & missing) > len(own) * 2 / 3
+            telling = {stem for stem in own if len(stem) > 3}
+            is_cut |= len(telling & missing) >= max(len(telling) * 2 / 3, TELLING_WORDS)
             is_forbidding = _negations(self.lost[sentence]) and not any(
                 map(_negations, self.gained.values())
             )

@@ -36,9 +36,9 @@ def new_refusals(before: Json, after: Json) -> Iterator[CatalogEdit]:
         return CatalogEdit(tool=tool, kind="refused", part=refusal.what, detail=detail)
 
     for name, tool in sorted(after["tools"].items()):
-        if (old := before["tools"].get(name)) != tool:
+        if (old := before["tools"].get(name)) != tool and (found := list(_of_tool(tool))):
             known = set(_of_tool(old)) if old else set()
-            yield from (edit(name, each) for each in _of_tool(tool) if each not in known)
+            yield from (edit(name, each) for each in found if each not in known)
     # The API answers "Tool names must be unique", an error that Claude Code's source knows.
     had, has = Counter[str](before["order"]), Counter[str](after["order"])
     for name in (name for name in has if has[name] > 1 >= had[name]):

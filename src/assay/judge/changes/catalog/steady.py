@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from assay.judge.changes.catalog.schemas.graph import is_same
+from assay.judge.changes.record import marked
 from assay.replies.compare.varying import has_shape, is_in_range
 from assay.replies.difference import is_number
 from assay.replies.reply import compact
@@ -32,7 +33,7 @@ def steadied(value: Any, base: Sequence[Any], branch: Sequence[Any]) -> Any:
     if ABSENT in (value, *base):
         return value
     # The base's few starts may all agree by chance on the order of a set.
-    if is_shuffled(value, first) and (first in branch or any(each != first for each in base)):
+    if shuffled(value, first) and (first in branch or any(each != first for each in base)):
         return first
     if all(isinstance(each, list) and len(each) == len(first) for each in (*base, *branch)):
         return [steadied(each, _at(base, i), _at(branch, i)) for i, each in enumerate(value)]
@@ -50,7 +51,18 @@ def _at(holders: Sequence[Any], key: str | int) -> list[Any]:
     return [each.get(key, ABSENT) if isinstance(each, dict) else each[key] for each in holders]
 
 
-def is_shuffled(one: Any, other: Any) -> bool:
-    """Tells whether they have the same words and signs, in whatever order."""
+def shuffled(one: Any, other: Any) -> list[str]:
+    """Returns a mark of their words and signs, if they have the same in whatever order."""
     first, second = (sorted(re.findall(r"\w+|\S", compact(each))) for each in (one, other))
-    return first == second
+    return [marked(first)] if first == second else []
+
+
+def shuffled_parts(one: Any, other: Any) -> list[str]:
+    if one == other:
+        return []
+    inner = []
+    if isinstance(one, dict) and isinstance(other, dict):
+        inner = [(one[key], other[key]) for key in one if key in other]
+    elif isinstance(one, list) and isinstance(other, list):
+        inner = list(zip(one, other, strict=False))
+    return [*shuffled(one, other), *(mark for pair in inner for mark in shuffled_parts(*pair))]

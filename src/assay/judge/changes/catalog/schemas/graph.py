@@ -160,7 +160,7 @@ def is_same(first: Any, second: Any) -> bool:
     seen = set()
     while waiting:
         one, other = map(_unwrapped, waiting.pop())
-        if (id(one), id(other)) in seen:
+        if one is other or (id(one), id(other)) in seen:
             continue
         if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
             seen.add((id(one), id(other)))
