@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from assay.base.schema import Json
 from assay.replies.reply import Reply, compact
 
 VERSION = re.compile(r"\d+\.\d+\.\d[\w.+-]*")  # a shorter one could be any number
@@ -23,8 +24,12 @@ class Builds:
         return cls(dict.fromkeys(own if len(own) > 1 else (), "(version)"))
 
     def unnamed(self, reply: Reply) -> Reply:
-        text = whole = compact(reply.message)
+        message = self.unnamed_in(reply.message)
+        return reply if message is reply.message else Reply(message)
+
+    def unnamed_in(self, data: Json) -> Json:
+        text = whole = compact(data)
         for name in sorted(self.names, key=len, reverse=True):
             if name in text:
                 text = re.sub(rf"(?<![\d.]){re.escape(name)}(?!\.?\d)", self.names[name], text)
-        return reply if text == whole else Reply(json.loads(text))
+        return data if text == whole else json.loads(text)

@@ -88,19 +88,25 @@ class Losses:
         self, baseline: tuple[Playback, ...], candidate: tuple[Playback, ...]
     ) -> list[Changes]:
         if (baseline, candidate) not in self._steps:
-            versions = (side[0].conversation.server_version for side in (baseline, candidate))
-            comparer = StepComparer(self._clients, Builds.of(versions))
+            comparer = StepComparer(self._clients, self._builds(baseline[0], candidate[0]))
             self._steps[baseline, candidate] = [
                 comparer.compare(index, step, baseline, candidate)
                 for index, step in enumerate(baseline[0].assigned.arm.plan)
             ]
         return self._steps[baseline, candidate]
 
+    def _builds(self, *trials: Playback) -> Builds:
+        return Builds.of(trial.conversation.server_version for trial in trials)
+
     def _describe(self, changes: Changes, pairs: Sequence[Pair]) -> None:
         """Adds what fails no trial."""
         sides = [left for left, _ in pairs], [right for _, right in pairs]
         old, new = (max(side, key=lambda trial: len(trial.tools)) for side in sides)
-        offers = [[each.offer for each in side if each.conversation.listings] for side in sides]
+        unnamed = self._builds(old, new).unnamed_in
+        offers = [
+            [unnamed(each.offer) for each in dict.fromkeys(side) if each.conversation.listings]
+            for side in sides
+        ]
         if all(offers):
             changes.catalog = catalog_changes(*offers)
         changes.offered = sorted(old.tools | new.tools)

@@ -156,7 +156,7 @@ class _Samples:
             items = self.of(option.at_index(first), [], inner)
             different = list({repr(each): each for each in islice(items, 100)}.values())
             yield from (different[:size] for size in sizes)
-        for index in range(first + 1) if self._is_near(inner) else []:
+        for index in range(first + 1) if rivals and self._is_near(inner) else []:
             for value in self.of(option.at_index(index), inside(rivals).get(ITEM, []), inner):
                 yield [*least[:index], value, *least[index + 1 :]]
 
@@ -174,7 +174,7 @@ class _Samples:
         steps += [name for name in others if isinstance(name, str) and option.may_have(name)]
         for step in dict.fromkeys(steps):
             name = step if isinstance(step, str) else OTHER_KEY
-            if self._is_near((*path, step)):
+            if rivals and self._is_near((*path, step)):
                 start = least | filled([name])
                 against = others.get(step, others.get(OTHER, []))
                 for value in self.of(option.at_key(name), against, (*path, step)):
