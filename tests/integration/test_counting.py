@@ -165,7 +165,9 @@ def test_a_file_that_no_reply_names_is_only_recorded(workspace):
     ],
 )
 def test_reading_what_no_client_delivers_is_pointed_out(workspace, candidate, reader):
-    assert workspace.attempt(candidate).correct
+    trial = workspace.attempt(candidate)
+    assert trial.correct
+    assert {"reply_tokens", "task_cost"} <= trial.lower_bounds.keys()
     assert any(f"the {reader} reads _meta" in warning for warning in workspace.grades.warnings)
 
 

@@ -122,7 +122,8 @@ def test_an_empty_fact_is_named_unless_it_is_meant(workspace, warnings):
     assert "c.csv, row 4: expect.n:number is empty" in number
 
 
-def test_a_misspelt_fact_column_is_named(workspace, warnings):
-    cases_from(workspace, "c.csv", "name,expect.total,Expected.n,params.expected\na,1,2,3\n")
-    [warning] = warnings()
-    assert "'Expected.n' is read as a parameter" in warning
+def test_a_misspelt_fact_column_is_refused(workspace):
+    with pytest.raises(AssayError, match=r"checked against the column 'Expected\.n'"):
+        cases_from(workspace, "c.csv", "name,expect.total,Expected.n\na,1,2\n")
+    [case] = cases_from(workspace, "c.csv", "name,expect.total,params.expected\na,1,3\n")
+    assert case["params"] == {"expected": 3}

@@ -97,9 +97,10 @@ def _from_table(table: Table, has_question: bool) -> dict[int, Json]:
         if group == "expect":
             _warn_of_empty_cells(table, column)
         elif not parts[1] and column.startswith("expect"):
-            warn(
-                f"{table.name}: the column '{heading}' is read as a parameter, so no answer is "
-                f"checked against it. Head it 'expect.NAME' for a fact, or 'params.{heading}'."
+            table.fail(
+                None,
+                f"no answer would be checked against the column '{heading}'. "
+                f"Head it 'expect.NAME' for a fact, or 'params.{heading}' for a parameter.",
             )
     return cases
 

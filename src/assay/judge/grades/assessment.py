@@ -1,13 +1,14 @@
 """Judges what was said in a trial. Trials that said the same get the same assessment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from assay.base.errors import AssayError
 from assay.base.files import digest_json
 from assay.base.schema import Json
 from assay.cost.copies import duplicate_bytes
 from assay.cost.measure import MeasuredConversation, Metering, measure
+from assay.cost.measurement import as_lower_bounds
 from assay.cost.messages import split_tokens
 from assay.cost.unseen import Unseen, unseen_data
 from assay.judge.changes.playback import Playback
@@ -27,6 +28,7 @@ from assay.measure.receipts.conversation import Conversation, Exchange
 from assay.measure.receipts.format import Status
 from assay.replies.reply import Reply
 from assay.spec.grading import LIMITATIONS
+from assay.spec.metrics import METRICS
 from assay.tasks.receipt import task_of
 
 
@@ -74,16 +76,22 @@ def assess(
     if has_scripted_claims and answered and not replayed.answer_reads_reply:
         warnings.append("the answer reads no reply, so being right says nothing of the server")
 
+    measured = measure(conversation, task, metering)
+    read_unseen = list(dropped_keys_read(assigned, conversation, rubric.asks_for_claims, replayed))
+    if read_unseen:  # a model would have to get that data in some other way, and pay for it
+        counts = as_lower_bounds(measured.counts, METRICS, read_unseen[0])
+        measured = replace(measured, counts=counts)
+
     return Assessment(
         answer={} if isinstance(replayed.answer, NoAnswer) else replayed.answer,
         grades=grades,
-        measured=measure(conversation, task, metering),
+        measured=measured,
         warnings=[
             *schema_problems(conversation),
             *warnings,
             *never_listed(arm.named_tools(), conversation),
             *idle_reshapes(arm.reshape, conversation),
-            *dropped_keys_read(assigned, conversation, rubric.asks_for_claims, replayed),
+            *read_unseen,
         ],
         bad_replies=bad,
         unseen=unseen_data(conversation),
