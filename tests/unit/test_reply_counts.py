@@ -82,7 +82,7 @@ def test_a_copy_is_read_by_any_way_to_it(template, copy):
 
 
 def test_data_split_over_the_two_copies_is_no_saving():
-    north, south = (" ".join(f"{side}{n}={n * 37}{side}" for n in range(200)) for side in "ns")
+    north, south = (" ".join(f"{side}{n}={n * 37}" for n in range(200)) for side in "ns")
     whole = reply_tokens(reply(text(f"{north} {south}")))
     split = reply(text(north), structuredContent={"south": south})
     assert reply_tokens(split) == pytest.approx(whole, rel=0.02)

@@ -19,7 +19,8 @@ def share_apart(smaller: str, larger: str) -> float:
     own, other = (set(WORD.findall(copy.lower())) - {""} for copy in (smaller, larger))
     apart = len(own - other)
     is_split = apart >= max(FEWEST_WORDS_APART, LEAST_SHARE_APART * len(own))
-    return apart / len(own) if is_split else 0
+    # Rows that differ still share about half their words: names, and common values.
+    return min(1, 2 * apart / len(own)) if is_split else 0
 
 
 def duplicate_bytes(reply: Reply) -> int:

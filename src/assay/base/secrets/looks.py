@@ -38,13 +38,14 @@ _VALUE = re.compile(
     re.M,
 )
 # As in `{"name": "API_KEY", "value": "x"}`, in either order, and in YAML and XML's attributes.
-_LABEL = r"""(?:name|key)[\\"']{0,8}[ ]?[:=][ ]?[\\"']{0,8}(?P<name>[\w./-]{1,80})[\\"']{0,8}"""
-_GAP = r"""(?:[\s,]|\\n){1,80}[\\"']{0,8}(?:parameter)?"""
-_VALUE_IS = r"""value[\\"']{0,8}[ ]?[:=][ ]?"""
-_NAME_FIRST = re.compile(
-    rf"""{_LABEL}(?:{_GAP}type[\\"':= ]{{1,20}}\w{{1,20}}[\\"']{{0,8}})?{_GAP}{_VALUE_IS}""", re.I
-)
-_VALUE_FIRST = re.compile(rf"{_VALUE_IS}(?=[^\n{{}}<>]{{1,2000}}?{_GAP}{_LABEL})", re.I)
+_QUOTE = r"""[\\"']{0,8}"""
+_LABEL = re.compile(rf"(?:name|key){_QUOTE}[ ]?[:=][ ]?{_QUOTE}([\w./-]{{1,80}}){_QUOTE}", re.I)
+_GAP = rf"(?:[\s,]|\\n){{1,80}}{_QUOTE}(?:parameter)?"
+_TYPE = rf"""{_GAP}type[\\"':= ]{{1,20}}\w{{1,20}}{_QUOTE}"""
+_VALUE_IS = rf"value{_QUOTE}[ ]?[:=][ ]?"
+_VALUE_AFTER = re.compile(rf"(?:{_TYPE})?{_GAP}{_VALUE_IS}", re.I)
+_LAST_VALUE = re.compile(rf".*{_VALUE_IS}", re.I | re.S)
+_BETWEEN = re.compile(_GAP, re.I)
 _SHAPES = re.compile(
     r"""(-----BEGIN[ A-Z]{0,20}PRIVATE[ ]KEY[\s\S]*?(?:-----END[ A-Z]*-----|\Z))
     | (?:(?<![\w-])|(?<=\\[nrt])) (eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)
@@ -164,11 +165,20 @@ def credentials_in(text: str, source: Source = "report") -> Iterator[Span]:
 
 def paired_in(text: str) -> Iterator[Span]:
     """Yields each credential whose name is the value of the field beside it."""
-    for pair in (*_NAME_FIRST.finditer(text), *_VALUE_FIRST.finditer(text)):
-        if kind_of_name(pair["name"]) and (value := _VALUE.match(text, pair.end())):
+    for label in _LABEL.finditer(text):
+        if kind_of_name(label[1]) and (value := _value_beside(label)):
             start, end = value.span("quoted" if value["quote"] else "bare")
-            if is_credential(pair["name"], text[start:end]):
+            if is_credential(label[1], text[start:end]):
                 yield start, end
+
+
+def _value_beside(label: re.Match[str]) -> re.Match[str] | None:
+    text = label.string
+    if after := _VALUE_AFTER.match(text, label.end()):
+        return _VALUE.match(text, after.end())
+    before = _LAST_VALUE.match(text, max(0, label.start() - 1000), label.start())
+    value = before and _VALUE.match(text, before.end(), label.start())
+    return value if value and _BETWEEN.fullmatch(text, value.end(), label.start()) else None
 
 
 def random_words(text: str) -> Iterator[Span]:
