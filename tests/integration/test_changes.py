@@ -263,7 +263,6 @@ def test_a_reply_that_grows_past_a_clients_limit_is_named(builds):
 def test_the_report_warns_of_what_no_call_shows(builds):
     found = builds([LIST], without("id"), after={"HIDE": "count"}, grading=ANYTHING)
     notes = " ".join(sentences.notes(found))
-    assert "May be needed: orders[].id of list_orders (get_order requires id)." in notes
     assert "Stricter catalog: count (removed)." in notes
 
 

@@ -15,6 +15,7 @@ from assay.report.terminal import terminal
 TEXT, WHOLE, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 STATE, LOOP = {"$ref": "#/$defs/State"}, {"$ref": "#/$defs/Loop"}
 DEFINITIONS = {"$defs": {"State": {"enum": ["a", "b"]}, "Loop": LOOP}}
+NO_END = {"const": "a" * 200 + "!"}  # on which an engine that backtracks never ends
 CAT = shape(["kind"], kind={"const": "cat"}, lives=WHOLE)
 DOG = shape(["kind"], kind={"const": "dog"})
 
@@ -127,12 +128,16 @@ def test_a_schema_that_is_as_wide_is_a_note(before, after):
         (TEXT, TEXT | {"pattern": "^(?!root)"}),
         (TEXT, {"$ref": "other.json"}),
         (TEXT, LOOP),
-        (TEXT | {"const": "a" * 200 + "!"}, TEXT | {"pattern": "^(?=a)(a+)+$"}),
+        (NO_END, NO_END | {"pattern": "^(?=a)(a+)+$"}),
     ],
 )
 def test_a_schema_that_is_not_shown_narrower_or_as_wide_needs_review(before, after):
     rules = [each.rule for each in findings([taking(a=before)], [taking(a=after)])]
     assert rules == ["schema-may-be-narrower"]
+
+
+def test_a_pattern_is_matched_without_backtracking():
+    assert gravest([taking(a=NO_END)], [taking(a=NO_END | {"pattern": "^(a+)+$"})]) == "fail"
 
 
 def test_a_schema_that_holds_itself_can_be_narrowed():
@@ -258,6 +263,18 @@ def test_titles_and_examples_are_guidance(remark):
     assert [each.rule for each in findings([taking(a=remark)], [taking(a={})])] == ["guidance-lost"]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "level"),
+    [
+        (TEXT | {"enum": ["open", "shut"]}, TEXT, "review"),
+        (TEXT | {"enum": ["open", "shut"]}, TEXT | {"description": "open or shut"}, "note"),
+        (TEXT | {"format": "date"}, TEXT, "review"),
+    ],
+)
+def test_an_enum_and_a_format_are_guidance(before, after, level):
+    assert gravest([taking(a=before)], [taking(a=after)]) == level
+
+
 def test_guidance_that_moved_is_not_lost():
     before = [tool(name, description=f"Handles {name}. {WARNING}") for name in "ab"]
     after = offer([tool(name, description=f"Handles {name}.") for name in "ab"], WARNING)
@@ -282,6 +299,7 @@ def test_swapped_descriptions_need_review():
         ([tool(inputSchema={"type": "string"})], "TypeScript SDK"),
         ([tool(outputSchema={"type": "array"})], "TypeScript SDK"),
         ([taking(a=True)], "TypeScript SDK"),
+        ([tool(execution={"taskSupport": "required"})], "TypeScript SDK"),
         ([{"name": "t"}], "Python SDK"),
         ([tool(), tool()], "Anthropic's API"),
         ([tool(f"t{number}") for number in range(129)], "VS Code"),

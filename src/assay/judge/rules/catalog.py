@@ -18,10 +18,10 @@ def breaking_change(run: Replayed) -> Iterator[Seen]:
     failed = {problem.tool for problem in run.changes.broken}  # which says as much of a removal
     edits = [e for e in _edits(run) if e.breaks and not (e.is_of_whole_tool and e.tool in failed)]
     # One witness serves all the tools that were edited alike, so that they share a line.
-    witnesses = {edit.describe(): edit for edit in reversed(edits) if edit.witness is not None}
+    witnesses = {_cause(edit): edit for edit in reversed(edits) if edit.witness is not None}
     for edit in edits:
         said = edit.describe()
-        if shown := witnesses.get(said):
+        if shown := witnesses.get(_cause(edit)):
             call = f"{shown.tool} {show(shown.witness, LONGEST_WITNESS)}"
             said += f". Only the base takes {call}"
         what = f"{edit.argument} {edit.change}" if edit.argument else edit.change
@@ -96,6 +96,11 @@ def catalog_edited(run: Replayed) -> Iterator[Seen]:
 def catalog_varies(run: Replayed) -> Iterator[Seen]:
     """One build does not offer the same catalog at each start."""
     return _seen(run, "varies")
+
+
+def _cause(edit: CatalogEdit) -> str:
+    """Where no argument is to blame, only the witness tells what is refused."""
+    return edit.describe() if edit.argument else f"{edit.describe()} {edit.witness}"
 
 
 def _edits(run: Replayed) -> list[CatalogEdit]:

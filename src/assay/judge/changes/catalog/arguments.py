@@ -64,6 +64,7 @@ def input_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
     for place in places:
         if place.before and place.after:
             yield from _default_edits(tool, place)
+            yield from _untold_values(tool, place)
     doubted = [*told, *(each.path for each in found), *(gap.path for gap in gaps)]
     for holder, place in _with_holders(places):
         is_open = place.before and place.after and place.path not in doubted
@@ -212,6 +213,24 @@ def _default_edits(tool: str, place: Place) -> Iterator[CatalogEdit]:
             after=" or ".join(map(compact, new)),
             shuffled=shuffled(*old, *new) if len(old) == len(new) == 1 else [],
         )
+
+
+def _untold_values(tool: str, place: Place) -> Iterator[CatalogEdit]:
+    """Without its enum or format a schema is wider, but a model no longer knows what to send."""
+    old, new = _plain(place.before), _plain(place.after)
+    said = compact([node.remarks for node in place.after])
+    for key in ("enum", "format"):
+        values = [each for each in old.get(key, []) if isinstance(each, str)]
+        if key not in new and any(each not in said for each in values):
+            yield CatalogEdit(
+                tool=tool,
+                argument=spelt(place.path) or None,
+                kind="gone",
+                part=key,
+                detail=f"the {key} of argument {spelt(place.path)} is gone: it was {show(values)}",
+                before=compact(values),
+                mark=marked(values),
+            )
 
 
 def _mark(path: Path, before: Node, after: Node) -> str:

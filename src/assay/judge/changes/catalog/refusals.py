@@ -79,6 +79,9 @@ def _of_tool(tool: Json) -> Iterator[Refusal]:
             if isinstance(part, bool):
                 what = f"its {key} has {show(part)} as the schema of {name}"
                 yield Refusal(what, f"{TYPESCRIPT} refuses")
+    # `callTool` in the same SDK's client.
+    if mapping(tool.get("execution")).get("taskSupport") == "required":
+        yield Refusal("it can only be run as a task", f"{TYPESCRIPT} refuses in a plain call")
     try:
         Tool.model_validate(tool)
     except ValidationError as error:
