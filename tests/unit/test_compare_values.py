@@ -364,6 +364,17 @@ XML = "<orders><order><id>A-1</id><status>{}</status></order><order><id>A-2</id>
         ("* main\ndev", "main\n* dev", "?(text)"),
         ("# allow all\n# deny all", "allow all\n# deny all", "?(text)"),
         ("a\nb\n\nc", "a\n\nb\nc", "?(text)"),
+        (" M a.py\n M b.py", "M a.py\nM b.py", "~(text)"),
+        (
+            "<do><copy>a</copy><drop>b</drop></do>",
+            "<do><drop>b</drop><copy>a</copy></do>",
+            "~do.(order)",
+        ),
+        (
+            tuple([{"n": n, "id": f"{run}f3a9c1e{n}b7"} for n in (1, 2)] for run in "ab"),
+            [{"n": n, "id": "c4d8e2f07a1"} for n in (1, 2)],
+            "~[].id",
+        ),
         ("x = a + b", "x = a - b", "~(text)"),
         ("@@ -1 +1 @@\n- old\n+new", "@@ -1 +1 @@\nold\n+new", "~(text)"),
         ("if a:\n    b()\nc()", "if a:\n    b()\n    c()", "~(text)"),

@@ -129,6 +129,15 @@ def test_any_one_change_needs_review(seed):
         assert "review" in levels(result_of(parts), result_of(harmed)), (parts, harmed)
 
 
+def test_a_new_field_must_be_the_same_in_both_copies():
+    def result(in_text, in_copy):
+        data = {"id": 7}
+        return {"content": [text(json.dumps(data | in_text))], "structuredContent": data | in_copy}
+
+    assert levels(result({}, {}), result({"paid": True}, {"paid": True})) == {"note"}
+    assert "review" in levels(result({}, {}), result({"paid": True}, {"paid": False}))
+
+
 def respelt(rows, spell):
     return [{spell(name): value for name, value in row.items()} for row in rows]
 

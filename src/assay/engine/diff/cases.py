@@ -37,11 +37,19 @@ def choose(
         if reasons[name] and not calls.why_skipped(safe_on_base):
             tools = some_of(calls.tools_outside(safe_on_both))
             unrun[name] = f"the branch no longer offers {tools} as read-only"
-    plans = [calls.plan for calls in chosen.values()]
     for name, calls in of_base.items():
-        if not (name in chosen or calls.plan in plans or calls.why_skipped(safe_on_base)):
-            unrun.setdefault(name, f"the branch {'skips' if name in cases else 'deletes'} the case")
+        is_kept = any(_covers(each, calls) for each in chosen.values())
+        if not (is_kept or calls.why_skipped(safe_on_base)):
+            how = "changes" if name in chosen else "skips" if name in cases else "deletes"
+            unrun.setdefault(name, f"the branch {how} the case")
     return Chosen(chosen, {name: why for name, why in reasons.items() if why}, unrun)
+
+
+def _covers(new: Calls, old: Calls) -> bool:
+    """Tells whether a case still makes each of another's calls, and holds to its answer."""
+    steps = (step.model_copy(update={"name": None}) for step in new.plan)
+    has_steps = all(step.model_copy(update={"name": None}) in steps for step in old.plan)
+    return has_steps and (not old.said or (old.said, old.question) == (new.said, new.question))
 
 
 def cases_of(side: Side, file: str) -> dict[str, Calls]:

@@ -14,6 +14,7 @@ from assay.judge.changes.pages import bookkeeping, join_pages
 from assay.judge.changes.playback import given
 from assay.judge.changes.record import Added, Changed, Changes, Dropped, Unsure
 from assay.judge.findings import WHOLE, mark_of
+from assay.replies.canonical import canonical
 from assay.replies.compare import Difference, compare
 from assay.replies.compare.envelope import ATTACHMENTS, envelope, kinds_of
 from assay.replies.reply import Copy, Reply
@@ -36,6 +37,8 @@ def compare_replies(found: Changes, tool: str, old: Repeats, new: Repeats) -> No
     for each in second if has_two else []:
         if not any(_are_twins(each, other) for other in first):
             _note(found, tool, each, None if _has_kind(first, each) else "text")
+    for each in _at_odds(first, second):
+        _note(found, tool, each, None)
     for each in _compare_envelopes(old, new):
         _note(found, tool, each, None)
     if not _has_copy(old) and _has_copy(new):
@@ -69,6 +72,17 @@ def _compare_envelopes(old: Repeats, new: Repeats) -> Iterator[Difference]:
             each = replace(each, kind="renamed")
         whole = ATTACHED.fullmatch(each.path)
         yield replace(each, path=whole[1] if whole else each.path, within="")
+
+
+def _at_odds(first: list[Difference], second: list[Difference]) -> Iterator[Difference]:
+    """Yields each new field to which the two copies give different values."""
+    in_text = {each.path: each for each in second if each.kind == "added"}
+    for each in first:
+        is_field = each.kind == "added" and each.path != "(text)"
+        other = in_text.get(each.path, each) if is_field else each
+        if [canonical(i.after) for i in each.items] != [canonical(i.after) for i in other.items]:
+            before, after = f"{each.after} in structuredContent", f"{other.after} in the text"
+            yield replace(each, kind="unsure", before=before, after=after, within="")
 
 
 def _has_kind(others: list[Difference], difference: Difference) -> bool:
@@ -106,6 +120,8 @@ def _marks(each: Difference) -> list[str]:
 
 def _doubt(each: Difference) -> str:
     if each.after:
+        if each.path != "(text)":
+            return f"the new field is {each.before}, and {each.after}"
         return f"the same words, marked or nested otherwise: {each.before!r} is now {each.after!r}"
     if each.path == "(text)":
         return "its words are now in data, which may or may not say the same"

@@ -41,7 +41,7 @@ def nothing_replayed(run: Replayed) -> Iterator[Seen]:
 
 @rule("review", "Not checked", "{count:case} no longer run")
 def case_not_run(run: Replayed) -> Iterator[Seen]:
-    """The branch keeps a case from running: it skips or deletes it, or unmarks its tool."""
+    """The branch edits, skips or deletes a case of the base, or unmarks the tool that it calls."""
     for case, how in run.unrun.items():
         yield Seen([Quoted(case), ": ", Quoted(how)], path=case, cases=[case])
 

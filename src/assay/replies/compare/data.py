@@ -1,5 +1,6 @@
 """Compares the baseline's data with the candidate's, field by field and row by row."""
 
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
@@ -10,7 +11,7 @@ from assay.replies.compare.layouts import KEY
 from assay.replies.compare.names import match, squashed, words
 from assay.replies.compare.rows import Pair, Row, align
 from assay.replies.compare.scalars import ABSENT, Printed, is_empty, is_same, shown, text_of
-from assay.replies.compare.varying import Observation, has_shape
+from assay.replies.compare.varying import Observation, has_shape, is_id
 from assay.replies.difference import common_start
 from assay.replies.paths import Steps
 
@@ -149,9 +150,22 @@ class Table:
                 self._found.add("changed", self._old_path(name), item)
             elif other is None:
                 self._found.add("dropped", path, Item(text_of(old)))
+        if other is not None and (repeated := self._repeated_id(name, other)):
+            self._found.add(
+                "changed", path, Item("one for each row", f"{repeated} in several", True)
+            )
         if paired and other is not None:
             paths = (*path, 0), (*self._new_path, *other, 0)
             Table(paired, self._found, paths, self).compare()
+
+    def _repeated_id(self, name: Steps, other: Steps) -> str | None:
+        """Finds a value that rows share, in a field that was new in each row of each repeat."""
+        if not all(name in row.varies for row, _ in self._pairs):
+            return None
+        old = [text_of(value) for row, _ in self._pairs for value in row.varies[name]]
+        new = Counter(_text_at(row, other) for _, row in self._pairs)
+        [(value, count)] = new.most_common(1)
+        return value if count > 1 and len(set(old)) == len(old) and all(map(is_id, old)) else None
 
     def _compare_cell(self, path: Steps, seen: tuple[Any, ...], new: Any) -> None:
         """`seen` has the different values of the baseline's repeats."""

@@ -83,6 +83,8 @@ def lines_of(text: str, verbatim: bool = False) -> list[Line]:
         else:
             indent = len(source) - len(source.lstrip())
             words = _undecorated(body, marks, indent, numbers)
+            if indent == 1 and "bullet" not in marks:  # too little to nest: it is an empty column
+                words, body, indent = f" {words}", f" {body}", 0
             lines.append(Line(words, indent, frozenset(marks | {GAP} if is_apart else marks), body))
             is_apart = False
     return list(_with_telling_bullets(lines))

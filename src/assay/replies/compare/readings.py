@@ -11,6 +11,7 @@ from assay.replies.compare.rows import row_of
 from assay.replies.formats import xml_text
 from assay.replies.formats.common import COLOUR, NAME
 from assay.replies.parsed import Parsed
+from assay.replies.paths import leaves
 from assay.replies.read import read
 
 FIELD = re.compile(rf"({NAME}):(?: (.*))?")
@@ -32,7 +33,7 @@ def readings(
     repeats: Sequence[Parsed], reply: Parsed
 ) -> Iterator[tuple[tuple[Reading, ...], Reading]]:
     """Yields the baseline's repeats with the candidate's reply, read in the likeliest way first."""
-    *old, new = sides = [_opened(each) for each in (*repeats, reply)]
+    *old, new = sides = _with_xml([_opened(each) for each in (*repeats, reply)])
     if old[0].format == "text" and new.parts and is_code(old[0].prose):
         *before, after = (Reading(each.source, each.source) for each in sides)
         yield tuple(before), after
@@ -55,15 +56,26 @@ def readings(
 
 
 def _opened(reply: Parsed) -> Parsed:
-    """Reads a text that is all that a wrapper holds, or that its colours hid, or that is XML."""
+    """Reads a text that is all that a wrapper holds."""
     match reply.data:
         case {"result": str(text)} if len(reply.data) == 1 and not reply.prose:
             reply = read(text)
         case str(text) if not reply.prose:
             reply = read(text) if text != reply.source else reply
-    if reply.format == "text" and (data := xml_text.read(reply.prose)) is not None:
-        return replace(reply, format="mixed", data=data, prose="")
     return reply
+
+
+def _with_xml(sides: list[Parsed]) -> list[Parsed]:
+    """Between two texts in XML, the order of elements counts. In other formats it is key order."""
+    found = [xml_text.read(side.prose) if side.format == "text" else None for side in sides]
+    if all(found):
+        tags = ({step for steps, _ in leaves(data) for step in map(str, steps)} for data in found)
+        shared = set.intersection(*tags)
+        found = [xml_text.read(side.prose, shared) for side in sides]
+    return [
+        replace(side, format="mixed", data=data, prose="") if data else side
+        for side, data in zip(sides, found, strict=True)
+    ]
 
 
 def _reading(reply: Parsed, with_places: bool) -> Reading:

@@ -52,6 +52,11 @@ def is_in_range(values: Sequence[str], seen: Sequence[str]) -> bool:
     return all(_is_near(old, new) and not _is_frozen(old, new) for old, new in places.items())
 
 
+def is_id(value: str) -> bool:
+    """Tells whether two such values would hardly agree by chance, as times and measures may."""
+    return len(value) >= ID_LENGTH and not (re.search(TIME, value) or QUANTITY.fullmatch(value))
+
+
 def _places(value: str, seen: Sequence[str]) -> list[tuple[tuple[str, ...], str]] | None:
     """Returns each part that varies, with what the baseline has there. None if the shape is off."""
     olds, new = [WORD.findall(each) for each in seen], WORD.findall(value)
