@@ -69,6 +69,14 @@ def test_no_replay_sees_what_another_wrote(tmp_path):
     assert repeats(project) == {"one": 3}
 
 
+def test_a_program_from_path_must_start_the_build(tmp_path):
+    project = repository(tmp_path, "'old'", "'new'", command=["sh", "-c", f"{PYTHON} server.py"])
+    assert diff(project, code=3)["changed"]
+    elsewhere = ["sh", "-c", f"cd {project}; {PYTHON} server.py"]
+    write_files(project, {".assay/config.yaml": json.dumps({"command": elsewhere})})
+    assert "both sides may be one copy" in diff(project, code=4)["error"]
+
+
 def test_a_build_is_made_again_when_what_it_read_has_changed(tmp_path):
     build = f"echo $FLAVOUR > flavour; cat {tmp_path}/recipe > made"
     project = repository(tmp_path, "open('made').read()", build=build)

@@ -1,16 +1,20 @@
 """Keeps each side's build as it was made, so that no replay sees what another wrote."""
 
+import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
 from assay.base.errors import AssayError
 from assay.base.files import write
+from assay.measure.trials.opens import OpenWatch
 from assay.prepare.runtimes.prefix import RECORD
 from assay.prepare.runtimes.runtime import Runtime, freeze, prefix_of
 from assay.prepare.runtimes.snapshot import Snapshot
 from assay.prepare.runtimes.surroundings import surroundings
+from assay.prepare.sides.command_line import RUNS_SOURCES
 from assay.spec.config import Server
 
 # A build has this file only between runs, and only if it is as it was made. It holds the digest
@@ -50,6 +54,22 @@ class Builds:
         is_intact = mark.exists() and mark.read_text() == now
         mark.unlink(missing_ok=True)
         return self._freeze(arm, is_intact, DEPENDENCIES)
+
+    @contextmanager
+    def started(self, arm: str, runtime: Runtime) -> Iterator[None]:
+        """Refuses a program from PATH that, meanwhile, is not seen to open a file of the build."""
+        server, home = self._servers[arm], self._root / runtime.home
+        names_a_file = any((home / word).exists() for word in server.args)
+        if not runtime.executable or names_a_file or RUNS_SOURCES.fullmatch(server.command or ""):
+            yield
+            return
+        with closing(OpenWatch(Path(folder) for folder, _, _ in os.walk(home))) as watch:
+            yield
+            if not watch.take().opened:
+                raise AssayError(
+                    f"`{server.command}` comes from PATH, and was not seen to open any file of the "
+                    "build, so both sides may be one copy. Name one of its files in the command."
+                )
 
     def restore(self, arm: str) -> None:
         """Call this each time that the side's server has ended."""

@@ -24,7 +24,7 @@ from assay.measure import service
 from assay.measure.trials.listing import Catalog, list_catalog
 from assay.prepare.runtimes import published
 from assay.prepare.runtimes.runtime import Runtime
-from assay.prepare.sides.command_line import RUNS_SOURCES, in_build
+from assay.prepare.sides.command_line import in_build
 from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
 from assay.prepare.sides.start import Start, project_at, starts_of
 from assay.report.diff.content import report_of
@@ -172,24 +172,17 @@ class Diff:
             _say(f"The base starts with `{shlex.join(before.words)}`, from {before.source}.")
 
     def _build(self, arm: str) -> Runtime:
-        side, server = self.sides[arm], self.servers[arm]
         try:
-            runtime = self.builds.make(arm)
+            return self.builds.make(arm)
         except AssayError as error:
             said = str(error).removeprefix(f"config.yaml: cannot prepare the server '{arm}': ")
-            raise AssayError(f"Cannot build {side.label}: {said}") from None
-        in_copy = any((self.root / runtime.home / word).exists() for word in server.args)
-        if runtime.executable and not (in_copy or RUNS_SOURCES.fullmatch(server.command or "")):
-            warn(
-                f"The build does not provide `{server.command}`, so it comes from PATH. "
-                "Check that it starts the build, and not one copy for both sides."
-            )
-        return runtime
+            raise AssayError(f"Cannot build {self.sides[arm].label}: {said}") from None
 
     def _catalog(self, arm: str, runtime: Runtime) -> Catalog:
         [cohort] = load(self.root).cohorts()  # for its fixtures, set-up and limits
         following = cohort.study.arms[arm] if self.settings.setup else None
-        catalog = list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
+        with self.builds.started(arm, runtime):
+            catalog = list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
         self.builds.restore(arm)
         return catalog
 
