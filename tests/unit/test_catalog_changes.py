@@ -281,6 +281,21 @@ def test_guidance_that_moved_is_not_lost():
     assert gravest(before, after) == "note"
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "rule"),
+    [
+        ("A day, as yyyy-MM-dd.", "A day, as yyyy-mm-dd.", "guidance-changed"),
+        ("For a part, write *term*.", "For a part, write term.", "guidance-changed"),
+        ("Do:\n- Back up.\n- Migrate.", "Do:\n- Migrate.\n- Back up.", "guidance-changed"),
+        ("In cents. " + "It adds. " * 500, "It adds. " * 500 + "In cents.", "guidance-lost"),
+    ],
+    ids=["case", "wildcard", "steps", "cut off"],
+)
+def test_the_same_words_can_guide_otherwise(before, after, rule):
+    old, new = (tool(description=text) for text in (before, after))
+    assert [each.rule for each in findings([old], [new])] == [rule]
+
+
 def test_swapped_descriptions_need_review():
     texts = [{"description": "Who sends it."}, {"description": "Where it goes."}]
     found = findings([taking(a=texts[0], b=texts[1])], [taking(a=texts[1], b=texts[0])])

@@ -11,11 +11,12 @@ from functools import cache
 from assay.replies.compare import layouts
 from assay.replies.compare.across import settle
 from assay.replies.compare.data import Table
-from assay.replies.compare.differences import HARMLESS, Difference, Found, Item, Kind
+from assay.replies.compare.differences import HARMLESS, Difference, Found, Item, Kind, spelt
+from assay.replies.compare.maps import compare_maps
 from assay.replies.compare.prose import Prose
 from assay.replies.compare.readings import AS_TEXT, Reading, readings
 from assay.replies.compare.rows import Layout, Row, mark, row_of
-from assay.replies.compare.varying import FEWEST_REPEATS, Observation, is_in_range
+from assay.replies.compare.varying import FEWEST_REPEATS, Observation, is_id, is_in_range
 from assay.replies.parsed import Parsed
 from assay.replies.paths import Steps
 
@@ -76,8 +77,10 @@ class _Repeats:
         found = Found()
         before, after = self._row(old, ours), row_of(new.data, theirs, new.has_types)
         Table([(before, after)], found).compare()
+        compare_maps([each.data for each in old], new.data, found)
         self._prose(old).compare(new.prose, found)
         found.has_new_places = not after.places() <= before.places()
+        _note_parted_ids(found)
         settle(found, old[0], new)
         return found
 
@@ -89,6 +92,15 @@ def _marked(repeats: tuple[Reading, ...], layout: Layout) -> Row:
     for other in others:
         mark(first, other)
     return first
+
+
+def _note_parted_ids(found: Found) -> None:
+    """Two places that held one new id in each of the baseline's repeats must still agree."""
+    firsts: dict[tuple[str, ...], tuple[Steps, str]] = {}
+    for path, each in found.observed:
+        where, value = firsts.setdefault(each.seen, (path, each.value))
+        if value != each.value and all(map(is_id, each.seen)):
+            found.add("changed", path, Item(f"the same as {spelt(where)}", "another", varies=True))
 
 
 def _out_of_range(found: list[Found]) -> Found:

@@ -53,10 +53,19 @@ class Table:
             if name not in self._matches and not self._is_hoisted(name):
                 self._compare_field(name, None)
                 self._note_whole("dropped", self._old_path(name), name, kept)
+        self._compare_flags()
         kept = _holders(self._matches.values())
         for name in self._new:
             self._note_new(name)
             self._note_whole("added", self._other_path(name), name, kept)
+
+    def _compare_flags(self) -> None:
+        """A field that is always empty, and that only some rows have, marks those rows."""
+        for name in (name for name, holds in self._before.items() if not holds):
+            marked = [pair for pair in self._pairs if name in pair[0].cells]
+            for row, other in marked if len(marked) < len(self._pairs) else []:
+                if name not in row.varies and self._matches.get(name) not in other.cells:
+                    self._found.add("dropped", self._path + name, Item(_text_at(row, name)))
 
     def _old_path(self, name: Steps) -> Steps:
         return self._path + name + (0,) * (self._before[name] == "rows")

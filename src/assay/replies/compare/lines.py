@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from assay.replies.formats.common import COLOUR
 
@@ -20,6 +20,7 @@ SPANS = {
     "italic": re.compile(r"(?<![^\s(])([*_])(?=[^\W_])([^*_]{1,400}?)(?<=[\w.!?])\1(?![^\s.,;:)])"),
     "code": re.compile(r"`([^`]{1,400})`"),
 }
+COLUMN = re.compile(r"(?<=\S) {2,}(?=\S)")
 GAP = "gap"
 
 
@@ -71,6 +72,7 @@ def lines_of(text: str, verbatim: bool = False) -> list[Line]:
     is_fenced = is_apart = False
     lines: list[Line] = []
     numbers: dict[int, int] = {}  # the last of each numbered list, by its indent
+    keeps_spacing = _has_empty_cells(COLOUR.sub("", text))
     for coloured in text.strip("\r\n").split("\n"):
         marks, source = set(COLOUR.findall(coloured)), COLOUR.sub("", coloured)
         body = source.strip()
@@ -83,8 +85,10 @@ def lines_of(text: str, verbatim: bool = False) -> list[Line]:
         else:
             indent = len(source) - len(source.lstrip())
             words = _undecorated(body, marks, indent, numbers)
-            if indent == 1 and "bullet" not in marks:  # too little to nest: it is an empty column
-                words, body, indent = f" {words}", f" {body}", 0
+            words = words if keeps_spacing else COLUMN.sub(" ", words)
+            # One space is too little to nest, and a line of signs points at a column.
+            if (indent == 1 and "bullet" not in marks) or not any(map(str.isalnum, words)):
+                words, body, indent = " " * indent + words, " " * indent + body, 0
             lines.append(Line(words, indent, frozenset(marks | {GAP} if is_apart else marks), body))
             is_apart = False
     return list(_with_telling_bullets(lines))
@@ -103,7 +107,13 @@ def _undecorated(body: str, marks: set[str], indent: int, numbers: dict[int, int
     for name, span in SPANS.items():
         body, count = span.subn(lambda found: found[found.re.groups], body)
         marks |= {name} if count else set()
-    return re.sub("  +", " ", body)
+    return body
+
+
+def _has_empty_cells(text: str) -> bool:
+    """Tells whether lines are set in columns, and only its place says which a value is in."""
+    rows = (line for line in text.split("\n") if "   " in line.strip())
+    return len({len(COLUMN.findall(row)) for row in rows}) > 1
 
 
 def _with_telling_bullets(lines: list[Line]) -> Iterator[Line]:
@@ -144,7 +154,25 @@ def redecorated(kept: list[tuple[Line, Line]]) -> list[tuple[Line, Line]]:
         lost, gained = before[mark] - after[mark], after[mark] - before[mark]
         if mark != GAP or (lost - {0} and gained - {0}):
             odd |= lost | gained
+    for mark in before.keys() - after.keys():
+        odd |= set() if COLOUR.match(mark) else _told_apart(before[mark], mark, new)
+    for mark in after.keys() - before.keys():
+        odd |= _told_apart(after[mark], mark, old) if mark.startswith("heading") else set()
     return [kept[index] for index in sorted(odd)]
+
+
+def _told_apart(marked: set[int], mark: str, bare: list[Line]) -> set[int]:
+    """Returns the lines that nothing but this mark set apart from like lines beside them."""
+    like = [
+        (index - 1, index)
+        for index, (one, other) in enumerate(pairwise(bare), 1)
+        if (one.form, one.marks - {GAP}) == (other.form, other.marks)
+        and not (one.is_sentence or one.label)
+    ]
+    if mark == GAP:
+        groups = {below for _, below in like}
+        return groups & marked if groups - marked else set()
+    return {index for pair in like if len(marked & set(pair)) == 1 for index in marked & set(pair)}
 
 
 def _marked(lines: list[Line]) -> dict[str, set[int]]:

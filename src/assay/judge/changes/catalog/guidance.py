@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from snowballstemmer import stemmer
 
+from assay.cost.projection.profile import profile_of
 from assay.judge.changes.catalog.steady import shuffled
 from assay.judge.changes.record import CatalogEdit, marked
 from assay.replies.difference import common_start, show
@@ -15,10 +16,12 @@ from assay.replies.difference import common_start, show
 WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*(?!\w)|\w+(?:['\u2019]\w+)?")
 SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[\n\u3002]")
 LIST_MARK = re.compile(r"^[ \t]*\d+[.)]\s", re.MULTILINE)
-# A number, something quoted, a name from code, or a sign of comparison.
+ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*\u2022])\s+(.+)", re.MULTILINE)
+# A number, something quoted, a name from code, a sign of comparison, a pattern or a wildcard.
 FACT = re.compile(
     r"(?<![\w.])-?\d+(?:[.,]\d+)*\w*|(?<=`)[^`\s]{1,60}(?=`)|(?<=[\"'])(?<!\w.)[^\"'\s]{1,60}(?=[\"'])"
     r"|\b[^\W_]+_\w+|\b[a-z]+[A-Z]\w*|(?<=\s)[<>]=?(?=\s)"
+    r"|\b\w+(?:[-/:]\w+)*[-/:]\w*[A-Z]{2}[-/:\w]*|(?<![*\w])[*%]\w+[*%]?|\b\w+[*%](?![*\w])"
 )
 NEGATION = re.compile(r"not?|never|none|cannot|without|\w+n['\u2019]t")
 FEW_WORDS = 8  # a text of fewer may well be reworded with none of them
@@ -57,6 +60,10 @@ def guidance_edits(old: Texts, new: Texts, entries: Mapping[str, str]) -> Iterat
             kind, detail = "fact", f"changes {fact}"
         elif gone := change.gone(lost, entries.get(spot.tool, "")):
             kind, detail = "gone", gone
+        elif not spot.argument and (unread := change.past_the_limit()):
+            kind, detail = "gone", unread
+        elif item := change.out_of_order():
+            kind, detail = "fact", f"lists {show(item)} in another place"
         elif moved and not lost:
             home = moved[0]
             where = f"its {home.part}" if spot.tool and home[:2] == (spot.tool, "") else home
@@ -98,10 +105,27 @@ class _Change:
             is_near = _overlap(words, others) >= 0.5 or len(lost) == len(rivals) == 1
             if is_near and (
                 (_facts(sentence) - _facts(self.after) and _facts(rival) - _facts(self.before))
+                or (words == others and any(each not in rival for each in _facts(sentence)))
                 or _negations(words) != _negations(others)
                 or _turns(words, others)
             ):
                 return _edit(sentence, rival)
+        return None
+
+    def out_of_order(self) -> str | None:
+        """Returns the first item of a list, which may be one of steps, that has moved."""
+        old, new = ITEM.findall(self.before), ITEM.findall(self.after)
+        shared = set(old) & set(new)
+        kept = (dict.fromkeys(each for each in side if each in shared) for side in (old, new))
+        return next((one for one, other in zip(*kept, strict=True) if one != other), None)
+
+    def past_the_limit(self) -> str | None:
+        most = profile_of("claude").instructions_limit
+        if most and len(self.after) > most:
+            read = self.after[:most]
+            for each in _sentences(self.before[:most]):
+                if each in self.after and each not in read:
+                    return f"has {show(each)} past character {most:,}, where Claude Code may cut it"
         return None
 
     def gone(self, lost: Sequence[str], entry: str) -> str | None:
