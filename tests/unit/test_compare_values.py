@@ -341,6 +341,7 @@ XML = "<orders><order><id>A-1</id><status>{}</status></order><order><id>A-2</id>
         ({"allowed": ISSUES}, "Denied:\n\n" + as_table(ISSUES), ">allowed[]"),
         ({"billing": {"city": "Oslo"}}, {"shipping": {"city": "Oslo"}}, ">billing.city"),
         ({"a": 1, "old": {"b": 2}}, {"old": {"a": 1, "b": 2}}, ">a"),
+        ({"a": 1, "old": {"b": 2}}, {"a": 1, "b": 2}, ">old.b"),
         ({"README.md": 5}, {"readme.md": 5}, ">README.md"),
         ({"C++": 5}, {"C#": 5}, ">C++"),
         ({"uptime": 99.95}, {"uptime": 100}, "~uptime"),

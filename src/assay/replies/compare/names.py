@@ -68,7 +68,12 @@ def _wrapped(
     old: Fields, new: Fields, before: Fields, after: Fields
 ) -> Iterator[tuple[Steps, Steps]]:
     yield from _inside(old, new, before, after)
-    yield from ((long, short) for short, long in _inside(new, old, after, before))
+    # A value that leaves its object for one with values of its own is now said of that one.
+    owners = {words(name)[:-1] for name in after if before.get(name) == "value"}
+    for short, long in _inside(new, old, after, before):
+        has_left = before[long] == "value" and words(long)[-1:] == words(short)[-1:]
+        if not (has_left and words(short)[:-1] in owners):
+            yield long, short
 
 
 def _inside(
