@@ -1,7 +1,6 @@
 """What the pinned Codex and Gemini CLI write, against what the recorders saw."""
 
 import re
-from dataclasses import replace
 
 import pytest
 from helpers import TOTAL, arm, code, echo, rows
@@ -48,7 +47,8 @@ def test_a_transcript_gives_back_what_the_recorders_saw(workspace, tmp_path, cli
     assert (task.question, task.answer) == (receipt.requested["prompt"], "Done.")
     # Only Anthropic states what it wrote to the cache.
     stated = [
-        replace(usage_of(number), cache_write_tokens=0) for number in range(len(receipt.requests))
+        usage_of(number).model_copy(update={"cache_write_tokens": 0})
+        for number in range(len(receipt.requests))
     ]
     assert [response.usage for response in task.responses] == stated
     assert {response.model for response in task.responses} == {receipt.requested["model"]}

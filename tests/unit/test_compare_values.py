@@ -344,6 +344,7 @@ XML = "<orders><order><id>A-1</id><status>{}</status></order><order><id>A-2</id>
         ({"a": 1, "old": {"b": 2}}, {"a": 1, "b": 2}, ">old.b"),
         ({"README.md": 5}, {"readme.md": 5}, ">README.md"),
         ({"C++": 5}, {"C#": 5}, ">C++"),
+        ("name: orion\npython: 3.10", {"name": "orion", "python": 3.1}, "~python"),
         ({"uptime": 99.95}, {"uptime": 100}, "~uptime"),
         ('{"n": 12345678901234567.89}', '{"n": 12345678901234568}', "~n"),
         ('{"n": 0.10000000000000001234}', '{"n": 0.1}', "~n"),
@@ -413,7 +414,7 @@ def test_a_difference_that_is_no_equivalence_is_found(before, after, path):
     [
         ({"result": json.dumps(ISSUES, indent=2)}, {"result": as_table(ISSUES)}),
         ({"result": "All done, at last"}, "All done, at last"),
-        ([{"p": 1.5, "q": None}, {"p": 2, "q": "x"}], "p,q\n1.50,-\n2.00,x"),
+        ([{"p": 1.5, "q": None}, {"p": 2, "q": "x"}], "p,q\n1.5,-\n2.00,x"),
         ({"total": 5, "issues": ISSUES}, "Total: 5\n\n## Issues\n\n" + as_table(ISSUES)),
         ({"ISS-1": "a", "ISS-2": "b"}, {"ISS-2": "b", "ISS-1": "a"}),
         (({"top": [1, 2, 3]}, {"top": [3, 1, 2]}), {"top": [2, 1, 3]}),

@@ -129,6 +129,12 @@ def test_any_one_change_needs_review(seed):
         assert "review" in levels(result_of(parts), result_of(harmed)), (parts, harmed)
 
 
+def test_one_block_of_several_cannot_be_hidden_from_the_model():
+    blocks = [text("Rows: 41"), text("Two shards did not answer.")]
+    hidden = [blocks[0], blocks[1] | {"annotations": {"audience": ["user"]}}]
+    assert "review" in levels({"content": blocks}, {"content": hidden})
+
+
 def test_a_new_field_must_be_the_same_in_both_copies():
     def result(in_text, in_copy):
         data = {"id": 7}

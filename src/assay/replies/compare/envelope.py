@@ -25,11 +25,12 @@ def envelope(pages: Sequence[Reply], with_order: bool) -> Parsed:
         if block.get("type") != "text":
             attachments.setdefault(str(block.get("type")), []).append(_fields(block))
     texts = [_fields(block) for block in blocks if block.get("type") == "text"]
+    own = {f"block {number}": each for number, each in enumerate(texts, 1) if each}
     error = pages[0].message.get("error")
     data: Json = {
         ATTACHMENTS: attachments,
         # Blocks that differ only in their text may be split or joined.
-        BLOCKS: texts if any(each != texts[0] for each in texts) else next(iter(texts), {}),
+        BLOCKS: own if any(each != texts[0] for each in texts) else next(iter(texts), {}),
         RESULT: {
             key: value
             for key, value in pages[0].result.items()

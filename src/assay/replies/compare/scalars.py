@@ -12,6 +12,7 @@ ABSENT: Any = type("Absent", (), {"__bool__": lambda _: False})()
 """The value of a field that a row does not have."""
 NOTHING = {"", "-", "\u2013", "\u2014", "null", "None"}  # as tables and programs print null
 DECIMAL = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d{1,3})?")
+PADDED = re.compile(r"\d+\.0*[1-9]\d*0")  # as the version 3.10, which is not 3.1
 INSTANT = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d*?)0*)?(Z|[+-]\d\d:?\d\d)?")
 
 
@@ -39,7 +40,8 @@ def is_same(old: Any, new: Any) -> bool:
     if not isinstance(text, Printed):
         return False
     if DECIMAL.fullmatch(text.strip()) and DECIMAL.fullmatch(canonical(typed)):
-        return Decimal(text) == Decimal(canonical(typed))
+        loses_a_digit = text is old and PADDED.fullmatch(text.strip())
+        return Decimal(text) == Decimal(canonical(typed)) and not loses_a_digit
     return canonical(text) == canonical(typed)
 
 
