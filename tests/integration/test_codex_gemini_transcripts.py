@@ -47,7 +47,7 @@ def test_a_transcript_gives_back_what_the_recorders_saw(workspace, tmp_path, cli
     assert (task.question, task.answer) == (receipt.requested["prompt"], "Done.")
     # Only Anthropic states what it wrote to the cache.
     stated = [
-        usage_of(number).model_copy(update={"cache_write_tokens": 0})
+        usage_of(number).model_copy(update={"cache_write": 0})
         for number in range(len(receipt.requests))
     ]
     assert [response.usage for response in task.responses] == stated
