@@ -234,6 +234,11 @@ WARNING = "Ask the owner for approval before calling this."
         ),
         (f"{LONG} {WARNING}", LONG, "lost"),
         (f"{LONG} {WARNING}", f"{LONG} It is quick and very handy.", "lost"),
+        (
+            f"{LONG} Quote the titles, except for security issues.",
+            f"{LONG} Quote the titles.",
+            "lost",
+        ),
         (LONG, LONG.replace("20", "50"), "changed"),
         ("The timeout in seconds.", "The timeout in milliseconds.", "changed"),
         ("The timeout in seconds.", "The timeout in minutes.", "changed"),

@@ -13,7 +13,8 @@ CASE = {"plan": [LIST, GET], "said": "It is 7.", "if_read_only": True}
     ("cases", "safe", "unrun"),
     [
         ({"a": CASE}, {"list", "get"}, None),
-        ({"renamed": CASE | {"plan": [LIST | {"as": "all"}, LIST, GET]}}, {"list", "get"}, None),
+        ({"renamed": CASE | {"plan": [LIST | {"as": "all"}, GET]}}, {"list", "get"}, None),
+        ({"a": CASE | {"plan": [LIST, LIST, GET]}}, {"list", "get"}, "the branch changes the case"),
         ({"a": CASE}, {"list"}, "the branch no longer offers get as read-only"),
         ({}, {"list", "get"}, "the branch deletes the case"),
         ({"a": CASE | {"skip": True}}, {"list", "get"}, "the branch skips the case"),

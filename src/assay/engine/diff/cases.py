@@ -46,10 +46,9 @@ def choose(
 
 
 def _covers(new: Calls, old: Calls) -> bool:
-    """Tells whether a case still makes each of another's calls, and holds to its answer."""
-    steps = (step.model_copy(update={"name": None}) for step in new.plan)
-    has_steps = all(step.model_copy(update={"name": None}) in steps for step in old.plan)
-    return has_steps and (not old.said or (old.said, old.question) == (new.said, new.question))
+    """Tells whether a case makes another's calls, and no more, which would dilute its cost."""
+    now, was = ([step.model_copy(update={"name": None}) for step in it.plan] for it in (new, old))
+    return now == was and (not old.said or (old.said, old.question) == (new.said, new.question))
 
 
 def cases_of(side: Side, file: str) -> dict[str, Calls]:

@@ -43,7 +43,8 @@ def bad_replies(conversation: Conversation, replayed: Replay, scripted: bool) ->
     rejections = Counter((tool, kind) for tool, kind, _ in rejected)
     results = Counter(exchange.call.tool for exchange in calls if _succeeded(exchange))
     for tool, kind, problem in rejected:
-        problem += ", which the official SDKs reject"
+        who = "the TypeScript SDK rejects" if kind == "format" else "the official SDKs reject"
+        problem += f", which {who}"
         habitual = rejections[tool, kind] == results[tool]
         found.append(BadReply(tool, kind, problem, handled=False, habitual=habitual))
     return found

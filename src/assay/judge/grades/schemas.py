@@ -1,13 +1,15 @@
 """Checks a trial's arguments and results against the schemas that the server advertised."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any, Literal
+from uuid import UUID
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
@@ -21,7 +23,16 @@ from assay.replies.reply import Call
 
 MOST_CHOICES = 12
 
-Rejection = Literal["unstructured", "invalid"]
+Rejection = Literal["unstructured", "invalid", "format"]
+
+# The TypeScript SDK checks formats. Each check here takes all that its own does.
+FORMATS = FormatChecker(["date"])
+FORMATS.checks("uuid", ValueError)(lambda value: not isinstance(value, str) or bool(UUID(value)))
+
+
+@FORMATS.checks("date-time")
+def _has_time_and_zone(value: object) -> bool:
+    return not isinstance(value, str) or bool(re.search(r"\d:\d\d[\d.:]*[-+Zz]", value))
 
 
 def schema_problems(conversation: Conversation) -> Iterator[str]:
@@ -47,6 +58,8 @@ def rejected_results(conversation: Conversation) -> Iterator[tuple[str, Rejectio
             yield name, "unstructured", lack
         elif problem := _violation(schema, reply.structured):
             yield name, "invalid", f"a result of {name} breaks its output schema ({problem})"
+        elif problem := _violation(schema, reply.structured, FORMATS):
+            yield name, "format", f"a result of {name} breaks its output schema ({problem})"
 
 
 def never_listed(named: set[str], conversation: Conversation) -> Iterator[str]:
@@ -90,19 +103,20 @@ def _choices(name: str, known: Collection[str]) -> str:
     return f"choose from: {', '.join(nearest)}{more}" if known else "it has none"
 
 
-def _violation(schema: Any, value: Any) -> str | None:
+def _violation(schema: Any, value: Any, formats: FormatChecker | None = None) -> str | None:
     try:
-        error = best_match(_validator(json.dumps(schema)).iter_errors(value))
+        error = best_match(_validator(json.dumps(schema), formats).iter_errors(value))
     except Exception as failure:  # a malformed schema can fail in any way
         return f"the schema cannot be used: {str(failure)[:100]}"
     return f"{error.json_path}: {masked_start(error.message, 150)}" if error else None
 
 
 @lru_cache(maxsize=256)  # the cases of a study call the same tools
-def _validator(schema_json: str) -> Validator:
+def _validator(schema_json: str, formats: FormatChecker | None) -> Validator:
     schema = json.loads(schema_json)
     # With an empty registry, no $ref is ever fetched.
-    return validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    kind = validator_for(schema, Draft202012Validator)
+    return kind(schema, registry=Registry(), format_checker=formats)
 
 
 def _properties(schema: Any) -> set[str]:

@@ -16,6 +16,7 @@ from assay.replies.difference import common_start, show
 WORD = re.compile(r"[\u3040-\u9fff]|\d+(?:[.,]\d+)*(?!\w)|\w+(?:['\u2019]\w+)?")
 SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|[\n\u3002]")
 LIST_MARK = re.compile(r"^[ \t]*\d+[.)]\s", re.MULTILINE)
+CLAUSE = re.compile(r"(?:, | \()([^,()]+)")
 ITEM = re.compile(r"^[ \t]*(?:\d+[.)]|[-*\u2022])\s+(.+)", re.MULTILINE)
 # A number, something quoted, a name from code, a sign of comparison, a pattern or a wildcard.
 FACT = re.compile(
@@ -152,6 +153,10 @@ class _Change:
             )
             if is_cut or is_forbidding or any(set(_words(f)) - stated for f in _facts(sentence)):
                 return f"no longer says {show(sentence, 120)}"
+            for clause in CLAUSE.findall(sentence):  # such as an exception
+                telling = {stem for stem in _stems(_words(clause)) if len(stem) > 3}
+                if len(telling & missing) > 1 and len(words) - gained >= len(_words(clause)):
+                    return f"no longer says {show(clause, 120)}"
         return None
 
 
