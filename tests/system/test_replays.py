@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from functools import partial
 
 import psutil
 import pytest
@@ -172,7 +173,9 @@ def test_no_call_is_made_after_a_kill(tmp_path, command, number):
         ".assay/calls.yaml": {"one": plan},
     }
     write_files(project, {name: json.dumps(value) for name, value in files.items()})
-    with subprocess.Popen([ASSAY, command, *["main"] * (command == "diff")], cwd=project) as run:
+    words = [ASSAY, command, *["main"] * (command == "diff")]
+    hear = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    with subprocess.Popen(words, cwd=project, preexec_fn=hear) as run:
         while not calls_made(tmp_path):
             assert run.poll() is None
             time.sleep(0.05)
