@@ -9,6 +9,7 @@ from typing import Self
 
 from assay.base.errors import AssayError
 from assay.base.files import write
+from assay.measure.trials.observer import Observer
 from assay.measure.trials.opens import OpenWatch
 from assay.prepare.runtimes.prefix import RECORD
 from assay.prepare.runtimes.runtime import Runtime, freeze, prefix_of
@@ -24,7 +25,7 @@ ORIGINALS = "originals"  # copies, for the length of a run
 DEPENDENCIES = ("node_modules", "site-packages")  # large, and seldom edited by a server
 
 
-class Builds:
+class Builds(Observer):
     """A context manager. A build that a killed run was using is made again."""
 
     def __init__(self, root: Path, servers: Mapping[str, Server]) -> None:
@@ -70,6 +71,9 @@ class Builds:
                     f"`{server.command}` comes from PATH, and was not seen to open any file of the "
                     "build, so both sides may be one copy. Name one of its files in the command."
                 )
+
+    def server_ended(self, arm: str) -> None:
+        self.restore(arm)
 
     def restore(self, arm: str) -> None:
         """Call this each time that the side's server has ended."""

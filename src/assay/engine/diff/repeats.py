@@ -1,43 +1,71 @@
 """Decides how often each case is replayed: three times, and more only while that can matter."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from assay.base.schema import Json
 from assay.judge.changes.cost import LARGE_RISE, costlier_cases, costs_of, over_limit
-from assay.judge.changes.drift import out_of_step
-from assay.judge.changes.record import is_allowed
+from assay.judge.changes.drift import REASON, out_of_step
+from assay.judge.changes.record import Changes, is_allowed
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.grades.grader import Grader
-from assay.measure.receipts import store
-from assay.measure.receipts.conversation import Conversation, Exchange
+from assay.measure.receipts.conversation import Exchange
+from assay.measure.receipts.ledger import Ledger
+from assay.measure.receipts.takes import Take
 from assay.measure.trials.pairs import PairRunner
 from assay.spec.cohort import Cohort
-from assay.spec.metrics import FEWEST_REPEATS
 
 
 class Case:
-    """The replays of one case. They follow each other, so no other case's writes come between."""
+    """The replays of one case. Those in its own processes have no other case's writes between."""
 
     def __init__(self, cohort: Cohort, runner: PairRunner, facts: Json) -> None:
-        self._root = cohort.root
-        self._most = cohort.pairs
-        self._runner = runner
-        self._grader = Grader(cohort, facts, code="")
-        self._ledger = runner.resume()
-        self._calls: dict[str, list[Exchange]] = {}  # by receipt
-        self._repeat(FEWEST_REPEATS)
+        self.cohort = cohort
+        self.runner = runner
+        self.name = cohort.names.case
+        self.tools = [step.call for step in cohort.case.plan]
+        self.most = cohort.pairs
+        self._facts = facts
+        self._start_from(runner.resume())
+
+    def _start_from(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._grader = Grader(self.cohort, self._facts, code="")
+        self._grades: Grades | None = None
+
+    def add(self, takes: Sequence[Take]) -> None:
+        """Takes a pair that ran in shared processes."""
+        self.runner.add(self._ledger, takes)
+        self._grades = None
+
+    def forget(self) -> None:
+        self._start_from(self.runner.forget())
+
+    def repeat(self, pairs: int) -> None:
+        """Replays it in processes of its own, until it has that many pairs."""
+        if len(self._ledger.whole_pairs()) < pairs:
+            self.runner.extend(self._ledger, pairs)
+            self._grades = None
 
     def settle(self) -> None:
-        """Repeats while a difference may be chance: a value can agree three times, and vary."""
-        if not (self.differs and self._varies):
+        if not self.is_unsettled:
             return
-        for pairs in range(len(self._ledger.whole_pairs()) + 1, self._most + 1):
-            self._repeat(pairs)
+        for pairs in range(len(self._ledger.whole_pairs()) + 1, self.most + 1):
+            self.repeat(pairs)
             if not self.differs:
                 break
 
-    def repeat_in_full(self) -> None:
-        self._repeat(self._most)
+    @property
+    def has_begun(self) -> bool:
+        return bool(self._ledger.receipts)
+
+    @property
+    def is_repeated_in_full(self) -> bool:
+        return len(self._ledger.whole_pairs()) >= self.most
+
+    @property
+    def is_unsettled(self) -> bool:
+        """Whether a difference may be chance: a value can agree three times, and vary."""
+        return self.differs and self._varies(self.grades)
 
     @property
     def differs(self) -> bool:
@@ -45,22 +73,50 @@ class Case:
         return bool(found and (found.dropped or found.changed or found.unsure or found.broken))
 
     @property
-    def _varies(self) -> bool:
+    def differences(self) -> set[tuple[str, str]]:
+        """The tool and path of each value that was dropped or changed."""
+        found = self.grades.changes or Changes()
+        dropped = {(each.tool, each.path) for each in found.dropped}
+        return dropped | {(each.tool, each.path) for each in found.changed}
+
+    @property
+    def drifts(self) -> bool:
+        return any(each.reason == REASON for each in (self.grades.changes or Changes()).unsure)
+
+    @property
+    def fails_at_times(self) -> bool:
+        """Whether the repeats of one side differ in which calls got an error, or in their end."""
+        ends = {
+            (trial.arm, trial.status, *(_errors_in(self._calls_of(trial))))
+            for trial in self.grades.trials
+        }
+        return len(ends) > len(self.grades.arms)
+
+    def calls_on(self, arm: str) -> list[list[Exchange]]:
+        return [self._calls_of(trial) for trial in self.grades.trials if trial.arm == arm]
+
+    @property
+    def grades(self) -> Grades:
+        if self._grades is None:
+            self._grades = self._grader.grade(self._ledger)
+            self._add_drift(self._grades)
+        return self._grades
+
+    def _varies(self, grades: Grades) -> bool:
         said: dict[str, set[str]] = {}
-        for trial in self.grades.trials:
+        for trial in grades.trials:
             replies = [each.reply and each.reply.message for each in self._calls_of(trial)]
             contents = [each and (each.get("result"), each.get("error")) for each in replies]
             said.setdefault(trial.arm, set()).add(repr([trial.status, contents]))
         return any(len(each) > 1 for each in said.values())
 
-    def _repeat(self, pairs: int) -> None:
-        self._runner.extend(self._ledger, pairs)
-        self.grades = grades = self._grader.grade(self._ledger)
-        if not (grades.changes and self._varies):
+    def _add_drift(self, grades: Grades) -> None:
+        if not (grades.changes and self._varies(grades)):
             return
         found = grades.changes
         told = [*found.dropped, *found.changed, *found.unsure]
-        ran = [(t.arm == grades.baseline, self._calls_of(t)) for t in grades.trials if t.counted]
+        in_order = sorted(grades.trials, key=lambda trial: trial.started)
+        ran = [(t.arm == grades.baseline, self._calls_of(t)) for t in in_order if t.counted]
         drifting = [
             each
             for each in out_of_step(ran)
@@ -69,10 +125,11 @@ class Case:
         grades.changes = found.model_copy(update={"unsure": found.unsure + drifting})
 
     def _calls_of(self, trial: GradedTrial) -> list[Exchange]:
-        if trial.receipt not in self._calls:
-            folder = self._root / trial.receipt
-            self._calls[trial.receipt] = Conversation(folder, store.load(folder)).calls
-        return self._calls[trial.receipt]
+        return self._grader.calls_of(trial)
+
+
+def _errors_in(calls: Sequence[Exchange]) -> list[int]:
+    return [index for index, each in enumerate(calls) if each.reply and each.reply.error]
 
 
 def unclear_costs(cases: Mapping[str, Grades], max_regression: float) -> list[str]:

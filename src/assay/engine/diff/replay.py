@@ -1,7 +1,7 @@
 """Replays the cases on both sides, by calling the stages of a study in this process."""
 
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from assay.base.paths import RECEIPTS, RESULTS, SUMMARY, TICKS, TRIALS
 from assay.engine import stages
 from assay.engine.diff.live import rebind
 from assay.engine.diff.repeats import Case, unclear_costs
+from assay.engine.diff.together import Together
 from assay.engine.workflow.cluster import check_links
 from assay.engine.workflow.forecast import forecasts
 from assay.engine.workflow.preflight import warnings
@@ -20,6 +21,7 @@ from assay.judge.findings import Finding
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.suite import SuiteVerdicts, compare_suite
 from assay.measure.trials.fingerprint import CommonParts, declared_parts
+from assay.measure.trials.observer import Observer
 from assay.measure.trials.pairs import PairRunner
 from assay.measure.trials.shared import Shared
 from assay.prepare.runtimes.runtime import Runtime
@@ -28,6 +30,7 @@ from assay.report.run.table import trials_csv
 from assay.spec.calls import Calls, folder_names
 from assay.spec.diff_settings import DiffSettings
 from assay.spec.load import load
+from assay.spec.metrics import FEWEST_REPEATS
 
 LAST_RUN = RECEIPTS / "last-run"  # the key of the run that left the receipts, once it has ended
 WOBBLE = 1.0  # counts that move by no more than this share are judged by their extremes
@@ -72,10 +75,14 @@ def replay(
     root: Path,
     cases: Mapping[str, Calls],
     runtimes: Mapping[str, Runtime],
-    after_trial: Callable[[str], None],
+    read_only: Collection[str],
+    observers: Sequence[Observer],
     max_regression: float,
 ) -> Replay:
-    """A case that this run has replayed as it stands is not replayed again."""
+    """A case that this run has replayed as it stands is not replayed again.
+
+    `read_only` has the tools that both sides mark so. Cases that call no other share processes.
+    """
     shutil.rmtree(root / RESULTS, ignore_errors=True)  # older ones must not pass for this run's
     workspace = load(root)
     suite = workspace.cohorts()
@@ -84,23 +91,56 @@ def replay(
         warn(warning)
     write(root / TICKS, "")
     typed = {safe: name for name, safe in folder_names(cases).items()}
-    ran: dict[str, Case] = {}
-    rewritten: dict[str, Calls] = {}
     with ExitStack() as held:
         held.enter_context(closing(Display(root, forecasts(suite))))
-        shared = held.enter_context(Shared(after_trial))
+        shared = held.enter_context(Shared(observers))
+        ran: dict[str, Case] = {}
         for cohort in suite:
-            name = typed.get(cohort.names.case, cohort.names.case)
             runner = held.enter_context(PairRunner(cohort, dict(runtimes), shared))
-            ran[name] = case = Case(cohort, runner, stages.find_facts(cohort))
-            if name in cases:
-                rewritten |= rebind(root, {name: cases[name]}, {name: case.grades})
-            if name not in rewritten:
-                case.settle()
-        grades = {name: case.grades for name, case in ran.items()}
-        for name in [] if rewritten else unclear_costs(grades, max_regression):
-            # What other cases wrote meanwhile could make a steady difference look like noise.
-            if not ran[name].differs:
-                ran[name].repeat_in_full()
-                grades[name] = ran[name].grades
+            name = typed.get(cohort.names.case, cohort.names.case)
+            ran[name] = Case(cohort, runner, stages.find_facts(cohort))
+        new = [case for case in ran.values() if not case.has_begun]
+        together = Together([it for it in new if {*it.tools} <= {*read_only}], runtimes, shared)
+        rewritten = _replay_all(root, cases, ran, together, max_regression)
+    grades = {name: case.grades for name, case in ran.items()}
     return Replay(grades, compare_suite(suite, list(grades.values()), WOBBLE), rewritten)
+
+
+def _replay_all(
+    root: Path,
+    cases: Mapping[str, Calls],
+    ran: Mapping[str, Case],
+    together: Together,
+    max_regression: float,
+) -> dict[str, Calls]:
+    """Returns the cases that were rewritten. Those that share go first, before any has written."""
+
+    def rebound(some: Mapping[str, Case]) -> dict[str, Calls]:
+        written = {name: cases[name] for name in some if name in cases}
+        return rebind(root, written, {name: case.grades for name, case in some.items()})
+
+    def unclear(some: Mapping[str, Case]) -> list[Case]:
+        names = unclear_costs({name: case.grades for name, case in some.items()}, max_regression)
+        # What other cases wrote meanwhile could make a steady difference look like noise.
+        return [some[name] for name in names if not some[name].differs]
+
+    def finish(name: str, case: Case) -> None:
+        case.repeat(FEWEST_REPEATS)
+        rewritten.update(rebound({name: case}))
+        if name not in rewritten:
+            case.settle()
+
+    together.begin()
+    sharing = {name: case for name, case in ran.items() if case in together}
+    rewritten = rebound(sharing)
+    if kept := {name: case for name, case in sharing.items() if name not in rewritten}:
+        together.repeat_in_full([*(it for it in kept.values() if it.is_unsettled), *unclear(kept)])
+    for name, case in ran.items():
+        if case not in together:
+            finish(name, case)
+    if not rewritten:
+        due = unclear(ran)
+        together.repeat_in_full(due)
+        for case in due:
+            case.repeat(case.most)
+    return rewritten

@@ -22,6 +22,7 @@ from assay.judge.changes.record import Changes, Problem
 from assay.judge.evidence import Replayed, replayed_in
 from assay.measure import service
 from assay.measure.trials.listing import Catalog, list_catalog
+from assay.measure.trials.observer import Observer
 from assay.prepare.runtimes import published
 from assay.prepare.runtimes.runtime import Runtime
 from assay.prepare.sides.command_line import in_build
@@ -91,6 +92,7 @@ class Diff:
             for arm, side in self.sides.items()
         }
         self.builds = Builds(self.root, self.servers)
+        self.observers: list[Observer] = [self.builds]
         self.cases: dict[str, Calls] = {}
         if request.calls or (project / CALLS).exists():
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
@@ -128,7 +130,8 @@ class Diff:
                 return DiffResult(labels, Replayed(Changes(broken=[failure])))
             chosen = self._choose_cases(before, after)
             ask_for_drafted(self.project, chosen.cases, self.starts.values(), self.settings)
-            done = self._replay(chosen.cases, runtimes)
+            read_only = read_only_tools(before.tools, after.tools)
+            done = self._replay(chosen.cases, runtimes, read_only)
         run = replace(
             replayed_in(done.grades, self.request.max_regression),
             skipped=[f"{name} ({reason})" for name, reason in chosen.skipped.items()],
@@ -145,7 +148,9 @@ class Diff:
         done.save(self.root, result.findings)
         return result
 
-    def _replay(self, cases: dict[str, Calls], runtimes: dict[str, Runtime]) -> Replay:
+    def _replay(
+        self, cases: dict[str, Calls], runtimes: dict[str, Runtime], read_only: set[str]
+    ) -> Replay:
         """Replays again while that shows arguments which must be live."""
         root, request = self.root, self.request
         write_workspace(self.project, self.servers, cases, self.settings)
@@ -153,7 +158,7 @@ class Diff:
         # What is accepted must be what the user has just read.
         clear(root, unless_key=key if request.accept else None)
         for _ in range(MAX_RUNS):
-            done = replay(root, cases, runtimes, self.builds.restore, request.max_regression)
+            done = replay(root, cases, runtimes, read_only, self.observers, request.max_regression)
             if not done.rewritten:
                 break
             names = some_of(list(done.rewritten))
@@ -181,9 +186,12 @@ class Diff:
     def _catalog(self, arm: str, runtime: Runtime) -> Catalog:
         [cohort] = load(self.root).cohorts()  # for its fixtures, set-up and limits
         following = cohort.study.arms[arm] if self.settings.setup else None
+        for observer in self.observers:
+            observer.server_starts(arm)
         with self.builds.started(arm, runtime):
             catalog = list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
-        self.builds.restore(arm)
+        for observer in self.observers:
+            observer.server_ended(arm)
         return catalog
 
     def _remember(self) -> None:

@@ -30,7 +30,7 @@ from assay.judge.grades.warnings import (
 from assay.measure.clients import adapter_of, pricing_of
 from assay.measure.drivers.prompt import leaks, prompt
 from assay.measure.receipts import store, versions
-from assay.measure.receipts.conversation import Conversation
+from assay.measure.receipts.conversation import Conversation, Exchange
 from assay.measure.receipts.format import SCRATCH, Receipt
 from assay.measure.receipts.ledger import Ledger
 from assay.replies.difference import difference
@@ -98,6 +98,11 @@ class Grader:
             warnings=self._warnings(receipts, whole_pairs),
             changes=changes,
         )
+
+    def calls_of(self, trial: GradedTrial) -> list[Exchange]:
+        """Takes a trial that it has graded, of a cohort whose replies are compared."""
+        playback = self._graded[trial.receipt].assessment.playback
+        return playback.conversation.calls if playback else []
 
     def _judge_changes(self, whole_pairs: list[Pair]) -> Changes | None:
         """Compares the arms' replies, and grades each of the candidate's trials on what it lost."""

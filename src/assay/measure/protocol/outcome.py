@@ -24,7 +24,7 @@ class Outcome:
         self.started: float | None = None  # on the monotonic clock
         self.seconds: float | None = None  # how long the task took
         self._secrets = secrets
-        self._discounted = 0.0
+        self.discounted = 0.0
         self._paused = 0.0
         self._paused_until = 0.0
         self._closers: list[Callable[[], None]] = []
@@ -46,7 +46,7 @@ class Outcome:
 
     def discount(self, seconds: float) -> None:
         """Leaves time that was no part of the task out of its duration."""
-        self._discounted += seconds
+        self.discounted += seconds
 
     async def wait_outside_task(self, seconds: float) -> None:
         """Stops the clock and the time limit while it waits, as for a rate limit."""
@@ -59,13 +59,16 @@ class Outcome:
 
     def stop_clock(self) -> None:
         if self.seconds is None and self.started is not None:
-            self.seconds = round(self.now() - self._discounted, 6)
+            self.seconds = round(self.now() - self.discounted, 6)
 
     def fail(self, status: Status, detail: str) -> None:
         if not self.failed:
             self.status = status
-            self.detail = masked_start(self._secrets.mask_text(detail), MAX_DETAIL_CHARACTERS)
+            self.detail = self.fit_to_keep(detail)
         self.task.cancel()
+
+    def fit_to_keep(self, detail: str) -> str:
+        return masked_start(self._secrets.mask_text(detail), MAX_DETAIL_CHARACTERS)
 
     async def stop(self, status: Status, detail: str) -> NoReturn:
         """Fails from inside the task, and waits to be cancelled."""

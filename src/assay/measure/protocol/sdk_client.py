@@ -2,10 +2,11 @@
 
 import logging
 import math
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Iterator
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import NoReturn
 
 import anyio
@@ -41,6 +42,8 @@ class Attempt:
     """What the SDK raised, for an error reply or for a result that it would not accept."""
     tool_changes: int = 0
     """How many changes of its tools the server had announced when it replied."""
+    sdk_id: object = None
+    """The id by which the SDK knows the request."""
 
 
 ATTEMPT: ContextVar[Attempt] = ContextVar("attempt")  # that of the task which is asking
@@ -52,10 +55,17 @@ class Outbox(ObjectSendStream[SessionMessage]):
 
     stream: ObjectSendStream[SessionMessage]
     attempts: dict[object, Attempt] = field(default_factory=dict)
+    ids: Iterator[int] | None = None
+    """Sent in place of the SDK's own."""
 
     async def send(self, item: SessionMessage) -> None:
-        if isinstance(item.message, types.JSONRPCRequest):
-            self.attempts[item.message.id] = ATTEMPT.get(Attempt())
+        if isinstance(request := item.message, types.JSONRPCRequest):
+            attempt = ATTEMPT.get(Attempt())
+            attempt.sdk_id = request.id
+            if self.ids:
+                request = request.model_copy(update={"id": next(self.ids)})
+                item = replace(item, message=request)
+            self.attempts[request.id] = attempt
         await self.stream.send(item)
 
     async def aclose(self) -> None:
@@ -65,11 +75,21 @@ class Outbox(ObjectSendStream[SessionMessage]):
 class SdkClient:
     """A request that cannot succeed ends the session, with a status that names the fault."""
 
-    def __init__(self, sdk: ClientSession, outcome: Outcome) -> None:
+    def __init__(self, sdk: ClientSession, outbox: Outbox, outcome: Outcome) -> None:
         self._sdk = sdk
+        self._outbox = outbox
         self._outcome = outcome
         self.tool_changes = 0  # how many the server has announced
         self._changes_listed = 0
+
+    @property
+    def has_news(self) -> bool:
+        """Whether the server has announced a change of its tools since they were last listed."""
+        return self.tool_changes != self._changes_listed
+
+    def number_from(self, first: int) -> None:
+        """Sets the ids of the requests that follow. No id may be used twice in a session."""
+        self._outbox.ids = count(first)
 
     async def greet(self, protocol: str) -> Reply:
         # The handshake goes first, because a server that ignores discovery would cost 10 s.
@@ -108,9 +128,7 @@ class SdkClient:
 
     async def list_tools_if_changed(self) -> list[Json]:
         """Lists the tools if a change was announced since the last listing. Else returns none."""
-        if self.tool_changes == self._changes_listed:
-            return []
-        return await self.list_tools()
+        return await self.list_tools() if self.has_news else []
 
     async def call(self, call: Call) -> Reply:
         attempt = await _attempt(self._call_to_its_end(call))
@@ -156,7 +174,7 @@ async def sdk_client(session: Session) -> AsyncIterator[SdkClient]:
     outgoing, from_sdk = anyio.create_memory_object_stream[SessionMessage](math.inf)
     outbox = Outbox(outgoing)
     sdk = ClientSession(incoming, outbox, validate_tool_results=False)
-    client = SdkClient(sdk, session.outcome)
+    client = SdkClient(sdk, outbox, session.outcome)
 
     async def deliver(message: Json) -> None:
         is_reply = "method" not in message and message.get("id") is not None
@@ -169,6 +187,8 @@ async def sdk_client(session: Session) -> AsyncIterator[SdkClient]:
         if is_reply and (attempt := outbox.attempts.pop(message["id"], None)):
             attempt.reply = Reply(message)
             attempt.tool_changes = client.tool_changes
+            if outbox.ids:
+                typed = typed.model_copy(update={"id": attempt.sdk_id})
         if message.get("method") == "notifications/tools/list_changed":
             client.tool_changes += 1
         with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):

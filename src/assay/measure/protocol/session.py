@@ -62,6 +62,10 @@ class Session:
         )
 
     @property
+    def log(self) -> StderrTail:
+        return self._server.stderr
+
+    @property
     def stderr(self) -> str:
         """Returns the end of what the server has logged, with secrets masked."""
         return self._server.stderr.text
@@ -105,13 +109,13 @@ class Session:
             if self.recorder.last_noise and not self.recorder.greeted:
                 outcome.detail += f" Its last line on stdout: {self.recorder.last_noise}"
         # A limit is the cause of whatever else then went wrong.
-        if limit := _limit_reached(resources):
+        if limit := limit_reached(resources):
             outcome.status, outcome.detail = limit
         if resources.ended_by == "SIGKILL":
             outcome.fail(Status.IGNORED_SIGTERM, "The server ignored the end of input and SIGTERM.")
 
 
-def _limit_reached(resources: Resources) -> tuple[Status, str] | None:
+def limit_reached(resources: Resources) -> tuple[Status, str] | None:
     if resources.stopped_early:
         return Status.STOPPED_EARLY, "The server reached limits.stop_bytes."
     if resources.out_of_memory:

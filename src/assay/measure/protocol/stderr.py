@@ -22,7 +22,7 @@ class StderrTail:
         self._secrets = secrets
         self._outcome = outcome
         self._keep = keep
-        self._size = 0
+        self.size = 0
         self._size_when_kept = 0
         self._tail = b""
 
@@ -40,17 +40,23 @@ class StderrTail:
         causes = CAUSE.findall(self.text)
         return " ".join(causes[-1].split())[:300] if causes else self.last_line
 
+    def since(self, size: int) -> Stderr:
+        """Returns what was logged after the first `size` bytes."""
+        added = self.size - size
+        tail = self._tail[-added:].decode(errors="replace") if added else ""
+        return Stderr(bytes=added, tail=tail and masked(tail))
+
     async def follow(self, pipe: Pipe) -> None:
-        while self._size <= MAX_BYTES and (chunk := await pipe.read()):
-            self._size += len(chunk)
+        while self.size <= MAX_BYTES and (chunk := await pipe.read()):
+            self.size += len(chunk)
             self._tail = self._secrets.mask(self._tail + chunk, "stderr")[-TAIL_BYTES:]
-            if self._size >= 2 * self._size_when_kept:  # often enough for an interrupted trial
+            if self.size >= 2 * self._size_when_kept:  # often enough for an interrupted trial
                 self.keep()
-        if self._size > MAX_BYTES:
+        if self.size > MAX_BYTES:
             self._outcome.fail(Status.STDERR_FLOOD, f"Over {MAX_BYTES >> 20} MiB came on stderr.")
         pipe.close()
 
     def keep(self) -> None:
-        if self._size > self._size_when_kept:
-            self._size_when_kept = self._size
-            self._keep(Stderr(bytes=self._size, tail=self.text))
+        if self.size > self._size_when_kept:
+            self._size_when_kept = self.size
+            self._keep(Stderr(bytes=self.size, tail=self.text))

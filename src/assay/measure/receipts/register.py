@@ -32,13 +32,14 @@ class Register:
     def arms(self, pair: int) -> set[str]:
         return set(self._marks.get(pair, ()))
 
-    def enter(self, pair: int, arm: str, mark: str) -> None:
+    def enter(self, pair: int, arm: str, mark: str, durably: bool = True) -> None:
         """Call this once the trial's folder exists, so that a kill never looks like a deletion."""
         with self._file.open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)  # blocks on other hosts append too
             file.write(f"\n{pair} {arm} {mark} .")
             file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave a sound receipt unlisted
+            if durably:  # or a power cut could leave a sound receipt unlisted
+                os.fsync(file.fileno())
         self._marks.setdefault(pair, {}).setdefault(arm, mark)
 
     def objection(self, receipt: Receipt) -> str | None:

@@ -70,8 +70,12 @@ def load_payload(trial: Path, payload: Payload) -> bytes | None:
 
 
 def save(trial: Path, receipt: Receipt) -> None:
+    publish(trial / RECEIPT, signed(receipt))
+
+
+def signed(receipt: Receipt) -> bytes:
     unsigned = (receipt.model_dump_json() + "\n").encode()
-    publish(trial / RECEIPT, _swap_digest(unsigned, "", digest(unsigned)))
+    return _swap_digest(unsigned, "", digest(unsigned))
 
 
 def load(trial: Path) -> Receipt:

@@ -41,8 +41,8 @@ class Loads:
         loaded.record(cohort, self._table(self._modules))
 
     @contextmanager
-    def recording(self, cohort: Path) -> Iterator[None]:
-        """Adds what is loaded meanwhile to the cohort's record."""
+    def recording(self, *cohorts: Path) -> Iterator[None]:
+        """Adds what is loaded meanwhile to each cohort's record."""
         if not self._watch:
             self._watch = OpenWatch(islice(self._folders(), MOST_FOLDERS))
         before = {file: loaded.present_digest(file) for file in self._modules - self._declared}
@@ -56,9 +56,10 @@ class Loads:
             opened = {_source_of(file) for file in seen.opened}
             table = self._table(opened if seen.is_whole else opened | self._modules)
             data = {self._name(file) for file in seen.written if file.suffix not in CODE}
-            loaded.record(cohort, table | dict.fromkeys(data & table.keys()))
-            if edited := before.keys() & seen.written:  # either text may have run
-                loaded.record(cohort, {self._name(file): before[file] for file in edited})
+            for cohort in cohorts:
+                loaded.record(cohort, table | dict.fromkeys(data & table.keys()))
+                if edited := before.keys() & seen.written:  # either text may have run
+                    loaded.record(cohort, {self._name(file): before[file] for file in edited})
 
     @cached_property
     def _modules(self) -> set[Path]:

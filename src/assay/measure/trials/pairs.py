@@ -1,10 +1,11 @@
 """Runs the pairs of a cohort that have not run yet, and no other."""
 
 import os
+import shutil
 import time
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Literal, Self
 
 from assay.base.errors import StopRun
 from assay.base.files import lock, publish
-from assay.base.paths import RUN, TICKS
+from assay.base.paths import RUN
 from assay.measure.receipts import cohort_record, loaded, store
 from assay.measure.receipts.cohort_record import CohortRecord
 from assay.measure.receipts.format import MISCONFIGURED, TRANSIENT, Receipt, Status
@@ -20,11 +21,12 @@ from assay.measure.receipts.journal import leftovers, seal
 from assay.measure.receipts.ledger import Ledger, entries, pair_numbers
 from assay.measure.receipts.register import UNKNOWN, Register, mark_of
 from assay.measure.receipts.store import JOURNAL, RECEIPT
+from assay.measure.receipts.takes import Take
 from assay.measure.supervisor.scratch import sweep
 from assay.measure.trials.fingerprint import fingerprint, note_variables, parts
 from assay.measure.trials.readiness import Readiness
 from assay.measure.trials.shared import Shared
-from assay.measure.trials.trial import Slot, Trial
+from assay.measure.trials.trial import Slot, Trial, tick
 from assay.prepare.corpus.cache import artifact_of, is_absent
 from assay.prepare.runtimes.runtime import Runtime
 from assay.spec.cohort import Cohort
@@ -45,14 +47,14 @@ class PairRunner:
         self._cohort = cohort
         self._runtimes = runtimes
         self._parts = parts(cohort, runtimes, self._shared.parts)
-        self._fingerprint = fingerprint(self._parts)
-        self._folder = cohort.receipts / self._fingerprint
-        note_variables(cohort, runtimes, self._folder, self._shared.parts)
+        self.fingerprint = fingerprint(self._parts)
+        self.folder = cohort.receipts / self.fingerprint
+        note_variables(cohort, runtimes, self.folder, self._shared.parts)
         self._loads = self._shared.loads(cohort)
-        if (self._folder / cohort_record.FILE).exists() and not loaded.is_recorded(self._folder):
-            self._loads.adopt(self._folder)
-        self._stop_file = self._folder / "stops" / os.environ.get(RUN, THIS_PROCESS)
-        self._register = Register(self._folder)
+        if (self.folder / cohort_record.FILE).exists() and not loaded.is_recorded(self.folder):
+            self._loads.adopt(self.folder)
+        self._stop_file = self.folder / "stops" / os.environ.get(RUN, THIS_PROCESS)
+        self._register = Register(self.folder)
         self._readiness = Readiness(cohort, runtimes, self._shared)
         self._started_arms: set[str] = set()
         self._outages = 0
@@ -76,7 +78,7 @@ class PairRunner:
         """Clears up after any killed run, and lists all that has begun. It starts no trial."""
         if self._is_absent():
             return self._ledger([])
-        begun = pair_numbers(self._folder, self._register)
+        begun = pair_numbers(self.folder, self._register)
         for number in begun:
             self._ensure_pair(number, first=None)
         ledger = self._ledger(begun)
@@ -92,7 +94,7 @@ class PairRunner:
                 break
             number = max((entry.pair for entry in ledger.receipts), default=0) + 1
             self._ensure_pair(number, self._less_often_first(ledger))
-            ledger.receipts += entries(self._cohort.root, self._folder, [number], self._register)
+            ledger.receipts += entries(self._cohort.root, self.folder, [number], self._register)
         ledger.stopped = self._why_stopped()
 
     def _adopt(self, ledger: Ledger) -> None:
@@ -114,11 +116,11 @@ class PairRunner:
         return min(self._cohort.names.arms, key=lambda arm: firsts[arm])
 
     def _ledger(self, numbers: Iterable[int]) -> Ledger:
-        self._register = Register(self._folder)  # a requeued twin of this job may have added to it
+        self._register = Register(self.folder)  # a requeued twin of this job may have added to it
         return Ledger(
-            cohort=self._fingerprint,
-            folder=str(self._folder.relative_to(self._cohort.root)),
-            receipts=entries(self._cohort.root, self._folder, numbers, self._register),
+            cohort=self.fingerprint,
+            folder=str(self.folder.relative_to(self._cohort.root)),
+            receipts=entries(self._cohort.root, self.folder, numbers, self._register),
             stopped=self._why_stopped(),
             absent=self._is_absent(),
         )
@@ -126,7 +128,7 @@ class PairRunner:
     def _ensure_pair(self, number: int, first: str | None) -> None:
         """Runs the pair unless any of it has ever begun. Without `first`, it only clears up."""
         names = self._cohort.names
-        folder = store.pair_folder(self._folder, number)
+        folder = store.pair_folder(self.folder, number)
         trials = [folder / arm for arm in names.arms]
         if all(map(_is_sealed, trials)):
             return
@@ -142,23 +144,44 @@ class PairRunner:
                 second = names.candidate if first == names.baseline else names.baseline
                 self._run_pair(number, {1: first, 2: second})
 
-    def _run_pair(self, number: int, order: dict[Literal[1, 2], str]) -> None:
+    def begin(self) -> bool:
+        """Makes the cohort's folder, unless something stops the next pair."""
         if problem := self._readiness.obstacle():
             self._stop(problem)
-            return
-        if not (self._folder / cohort_record.FILE).exists():
+            return False
+        if not (self.folder / cohort_record.FILE).exists():
             driver = self._shared.parts.driver_version(self._cohort.root, self._cohort.driver)
             record = CohortRecord(parts=self._parts, driver=driver, runtimes=self._runtimes)
             # Undoing the edit that began this cohort must end it, even if that was a deletion.
             edited = loaded.changed_in_any(self._cohort.root, self._cohort.receipts)
-            loaded.record(self._folder, edited if loaded.PART in self._parts else {})
-            record.publish(self._folder)
-            note_variables(self._cohort, self._runtimes, self._folder, self._shared.parts)
+            loaded.record(self.folder, edited if loaded.PART in self._parts else {})
+            record.publish(self.folder)
+            note_variables(self._cohort, self._runtimes, self.folder, self._shared.parts)
+        return True
+
+    def add(self, ledger: Ledger, takes: Sequence[Take]) -> None:
+        """Enters a pair that ran in shared processes. No sync: a run that is cut short is void."""
+        number, pair_id = takes[0].opening.pair, uuid.uuid4().hex[:16]
+        for take in takes:
+            trial = store.pair_folder(self.folder, number) / take.opening.arm
+            trial.mkdir(parents=True)
+            (trial / RECEIPT).write_bytes(store.signed(take.receipt(trial, pair_id)))
+            self._register.enter(number, take.opening.arm, pair_id, durably=False)
+        ledger.receipts += entries(self._cohort.root, self.folder, [number], self._register)
+
+    def forget(self) -> Ledger:
+        """Throws away the pairs that ran in shared processes, which must be all that it has."""
+        shutil.rmtree(self.folder)
+        return self._ledger([])
+
+    def _run_pair(self, number: int, order: dict[Literal[1, 2], str]) -> None:
+        if not self.begin():
+            return
         pair_id = uuid.uuid4().hex[:16]
         for position, arm in order.items():
-            folder = store.pair_folder(self._folder, number) / arm
+            folder = store.pair_folder(self.folder, number) / arm
             enter = partial(self._register.enter, number, arm, pair_id)
-            slot = Slot(folder, self._fingerprint, number, position, pair_id, on_begin=enter)
+            slot = Slot(folder, self.fingerprint, number, position, pair_id, on_begin=enter)
             receipt = self._run_trial(arm, slot)
             if not receipt.counted:
                 self._after_uncounted(receipt)
@@ -171,12 +194,16 @@ class PairRunner:
         runtime, has_started = self._runtimes[arm], self._has_started(arm)
         supervisors = self._shared.supervisors(self._cohort.driver.families)
         trial = Trial(self._cohort, arm, runtime, self._artifact, supervisors, has_started)
-        began = time.monotonic()
-        with self._loads.recording(self._folder):
+        began, case = time.monotonic(), self._cohort.names.case
+        for observer in self._shared.observers:
+            observer.server_starts(arm)
+            observer.case_begins(arm, case, slot.pair)
+        with self._loads.recording(self.folder):
             receipt = trial.run(slot, self._readiness.edits.touched)
-        self._shared.after_trial(arm)
-        with suppress(OSError), (self._cohort.root / TICKS).open("a") as ticks:
-            ticks.write(f"{receipt.study} {time.monotonic() - began:.3f}\n")
+        for observer in self._shared.observers:
+            observer.case_ended(arm, case, slot.pair)
+            observer.server_ended(arm)
+        tick(self._cohort, time.monotonic() - began)
         return receipt
 
     def _after_uncounted(self, receipt: Receipt) -> None:
@@ -213,7 +240,7 @@ class PairRunner:
     def _has_started(self, arm: str) -> bool:
         if arm in self._started_arms:
             return True
-        for file in self._folder.glob(f"pair-*/{arm}/{RECEIPT}"):
+        for file in self.folder.glob(f"pair-*/{arm}/{RECEIPT}"):
             with suppress(store.Damaged):
                 receipt = store.load(file.parent)
                 if receipt.protocol and receipt.counted:

@@ -1,7 +1,7 @@
 """What the cohorts of one process share, so that a cohort costs little more than its trials."""
 
 import gc
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from typing import Self
 
@@ -11,6 +11,7 @@ from assay.measure.trials.edits import EditWatch
 from assay.measure.trials.fingerprint import CommonParts
 from assay.measure.trials.listing import Catalog, list_catalog
 from assay.measure.trials.loads import Loads
+from assay.measure.trials.observer import Observer
 from assay.prepare.runtimes.runtime import Runtime
 from assay.spec.cohort import Cohort
 from assay.spec.plans.templates import is_template
@@ -22,9 +23,8 @@ class Shared:
     It starts nothing until a trial is due.
     """
 
-    def __init__(self, after_trial: Callable[[str], None] = lambda arm: None) -> None:
-        """`after_trial` is given the arm, each time that a trial's server has ended."""
-        self.after_trial = after_trial
+    def __init__(self, observers: Sequence[Observer] = ()) -> None:
+        self.observers = observers
         self.parts = CommonParts()
         self._supervisors: list[Supervisor] = []
         self._keepers = ExitStack()

@@ -5,7 +5,9 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +15,7 @@ import anyio
 
 from assay.base.errors import AssayError, first_cause
 from assay.base.files import digest_file
+from assay.base.paths import TICKS
 from assay.base.secrets import Secrets
 from assay.measure.drivers.callers import caller_for
 from assay.measure.protocol.connection import Interceptor
@@ -62,6 +65,34 @@ class Slot:
     """Called once the trial's folder exists, before its server starts."""
 
 
+class Stage:
+    """What an arm puts between one process of its server and the plans that call it."""
+
+    def __init__(self, cohort: Cohort, arm: str, scratch: str) -> None:
+        self._arm_name = arm
+        self._arm = cohort.study.arms[arm]
+        self._scratch = scratch
+        self._steps = steps = cohort.study.setup
+        self._set_up = SetUp(lambda: Plan(steps, cohort.context(scratch), until_error=False))
+        self._reshaping = Reshaping(self._arm.reshape)
+
+    def interceptors(self) -> list[Interceptor]:
+        chain: list[Interceptor] = []
+        if self._steps:
+            chain.append(self._set_up)
+        if self._arm.edits_catalog:
+            chain.append(CatalogView(self._arm.view))
+        if self._arm.reshape:
+            chain.append(self._reshaping)
+        return chain
+
+    def plan(self, cohort: Cohort) -> Plan:
+        arm = cohort.study.arms[self._arm_name]
+        return cohort.plan(
+            arm.plan, self._scratch, self._set_up.named, arm.offers, self._reshaping.with_data
+        )
+
+
 class Trial:
     def __init__(
         self,
@@ -85,8 +116,7 @@ class Trial:
         self._scratch = name_scratch()
         self._context = cohort.context(self._scratch)
         self._secrets: Secrets = secrets_of(cohort.servers.values())  # both arms are masked alike
-        self._set_up = SetUp(lambda: Plan(cohort.study.setup, self._context, until_error=False))
-        self._reshaping = Reshaping(self._arm.reshape)
+        self._stage = Stage(cohort, arm, self._scratch)
 
     def run(self, slot: Slot, touched: Callable[[], list[str]] = list) -> Receipt:
         """`touched` lists the sources and fixtures that were written since they were verified."""
@@ -94,18 +124,10 @@ class Trial:
         endpoint = endpoint_of(
             cohort.root, self._server, self._runtime, self._scratch, self._context, self._secrets
         )
-        opening = Opening(
-            **cohort.names.model_dump(),
-            schema_version=SCHEMA_VERSION,
-            cohort=slot.fingerprint,
-            pair=slot.pair,
-            position=slot.position,
-            pair_id=slot.pair_id,
-            arm=self._arm_name,
-            scratch=self._scratch,
-            origin=origin(),
-            contended=cohort.study.parallel,
+        opening = opening_of(
+            cohort, self._arm_name, self._scratch, slot.fingerprint, slot.pair, slot.position
         )
+        opening.pair_id = slot.pair_id
         journal = TrialJournal(slot.folder, self._secrets, opening, self._supervisor.parents)
         try:
             slot.on_begin()
@@ -129,11 +151,11 @@ class Trial:
         if before:
             journal.note(Note(artifact=ArtifactDigests(before=before)))
 
-        session = Session(
-            endpoint, cohort.limits, self._supervisor, journal, self._secrets, self._interceptors()
-        )
+        chain = self._stage.interceptors()
+        session = Session(endpoint, cohort.limits, self._supervisor, journal, self._secrets, chain)
+        new_plan = partial(self._stage.plan, cohort)
         caller = caller_for(
-            cohort, self._arm_name, self._scratch, self._new_plan, session, self._client_supervisor
+            cohort, self._arm_name, self._scratch, new_plan, session, self._client_supervisor
         )
         resources = await session.run(caller)
         outcome = session.outcome
@@ -169,7 +191,7 @@ class Trial:
             detail=detail,
             counted=(self._has_started or was_ready) and status not in NOBODYS_FAULT,
             seconds=outcome.seconds,
-            resources=_remote_resources() if self._server.remote else resources,
+            resources=REMOTE if self._server.remote else resources,
         )
         journal.note(closing)
 
@@ -180,25 +202,6 @@ class Trial:
             raise AssayError(f"The cached '{self._cohort.case.artifact}' has changed. Run again.")
         return digest
 
-    def _interceptors(self) -> list[Interceptor]:
-        chain: list[Interceptor] = []
-        if self._cohort.study.setup:
-            chain.append(self._set_up)
-        if self._arm.edits_catalog:
-            chain.append(CatalogView(self._arm.view))
-        if self._arm.reshape:
-            chain.append(self._reshaping)
-        return chain
-
-    def _new_plan(self) -> Plan:
-        return self._cohort.plan(
-            self._arm.plan,
-            self._scratch,
-            self._set_up.named,
-            self._arm.offers,
-            self._reshaping.with_data,
-        )
-
     async def _time_bare(self, command: list[str]) -> float | None:
         context = self._context | {"port": 0}  # the server's variables may name one
         launch = launch_of(
@@ -208,6 +211,31 @@ class Trial:
         return await time_bare(bare, self._cohort.limits, self._supervisor, self._scratch)
 
 
-def _remote_resources() -> Resources:
-    unknown = Figure(value=None, method="none", state="unknown", reason="the server is remote")
+def opening_of(
+    cohort: Cohort, arm: str, scratch: str, fingerprint: str, pair: int, position: Literal[1, 2]
+) -> Opening:
+    return Opening(
+        **cohort.names.model_dump(),
+        schema_version=SCHEMA_VERSION,
+        cohort=fingerprint,
+        pair=pair,
+        position=position,
+        arm=arm,
+        scratch=scratch,
+        origin=origin(),
+        contended=cohort.study.parallel,
+    )
+
+
+def tick(cohort: Cohort, seconds: float) -> None:
+    """Tells whoever shows the progress that a trial has ended."""
+    with suppress(OSError), (cohort.root / TICKS).open("a") as ticks:
+        ticks.write(f"{cohort.names.study} {seconds:.3f}\n")
+
+
+def unknown_resources(reason: str) -> Resources:
+    unknown = Figure(value=None, method="none", state="unknown", reason=reason)
     return Resources(cpu_seconds=unknown, peak_bytes=unknown, peak_tasks=unknown)
+
+
+REMOTE = unknown_resources("the server is remote")
