@@ -127,18 +127,16 @@ def with_client_settings(folder):
 
 def test_drafted_calls_wait_for_the_lines_that_allow_what_was_found(tmp_path):
     project = with_client_settings(tmp_path)
-    diff(project, code=4)
-    assert (project / ".assay/calls.yaml").exists()
     lines = diff(project, code=4)["error"].partition("\n")[2]
     assert calls_made(tmp_path) == 0
     write_files(project, {".assay/config.yaml": lines})
     diff(project)
-    assert calls_made(tmp_path) == 6
+    assert calls_made(tmp_path) == 7
 
 
 def test_a_terminal_is_asked_and_a_yes_is_kept(tmp_path):
     project = with_client_settings(tmp_path)
-    for answer, code, calls in ((b"\n", 4, 0), (b"y\n", 0, 6)):
+    for answer, code, calls in ((b"\n", 4, 0), (b"y\n", 0, 7)):
         ours, theirs = pty.openpty()
         os.write(ours, answer)
         streams = {"stdin": theirs, "stderr": theirs, "stdout": subprocess.DEVNULL}

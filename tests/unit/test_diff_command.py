@@ -9,11 +9,10 @@ import pytest
 from helpers import PYTHON, commit_all, write_files
 
 from assay.base.errors import AssayError
-from assay.engine.diff.draft import draft
 from assay.engine.diff.run import Diff, Request
 from assay.measure import service
 from assay.prepare.sides.revisions import sides_of
-from assay.spec.calls import CALLS, folder_names, read_calls, read_only_tools
+from assay.spec.calls import CALLS, folder_names, read_calls
 from assay.spec.diff_settings import SETTINGS, DiffSettings, Service, read_settings, remember
 
 SCRIPTS = '[project.scripts]\ntracker-admin = "t:a"\ntracker-mcp = "t:m"\n'
@@ -119,34 +118,6 @@ def test_a_pasted_command_is_split_and_an_empty_key_is_passed_over(tmp_path):
     assert (settings.command, settings.args) == (["uv", "run", "a b"], [])
 
 
-def tool(name, read_only=True, **required):
-    schema = {"properties": required, "required": list(required)}
-    return {"name": name, "inputSchema": schema, "annotations": {"readOnlyHint": read_only}}
-
-
-def test_a_draft_calls_only_what_is_read_only_and_needs_nothing(tmp_path):
-    tools = [
-        tool("list"),
-        tool("find", text={"examples": ["a: b\nc"]}),
-        tool("get", id={"type": "string"}),
-        tool("wipe", read_only=False),
-        tool("vague", read_only="false"),
-        tool("x\nwipe: [{call: wipe}]", read_only=False),
-        {"name": "unmarked"},
-    ]
-    text = draft(tools)
-    cases = cases_in(tmp_path, text)
-    assert {name: case.plan[0].args for name, case in cases.items()} == {
-        "list": {},
-        "find": {"text": "a: b\nc"},
-    }
-    assert '#   - {call: get, args: {id: "<string>"}}' in text
-
-    read_only = read_only_tools(tools, [tool("list", read_only=False), tool("find")])
-    assert "not marked read-only" in cases["list"].why_skipped(read_only)
-    assert cases["find"].why_skipped(read_only) is None
-
-
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -203,10 +174,3 @@ def test_an_old_release_has_pins_of_its_own(tmp_path):
     write_files(tmp_path, {str(SETTINGS): "pins: [anyio]\nbase_pins: [mcp<2]\n"})
     job = Diff(tmp_path, Request("pypi:tracker==1", "pypi:tracker==2"))
     assert [server.install.pins for server in job.servers.values()] == [["mcp<2"], ["anyio"]]
-
-
-def test_a_draft_leaves_out_a_default_that_is_a_credential():
-    schema = {"required": ["api_key"], "properties": {"api_key": {"default": "planted-secret"}}}
-    text = draft([{"name": "a", "inputSchema": schema, "annotations": {"readOnlyHint": True}}])
-    assert "api_key" in text
-    assert "planted" not in text

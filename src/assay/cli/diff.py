@@ -18,6 +18,12 @@ BROKEN_RUN = 4
 STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+def _named_values(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> dict[str, str]:
+    if not all(each.find("=") > 0 for each in typed):
+        raise click.BadParameter("give NAME=VALUE, as in --set owner=acme.")
+    return dict(each.split("=", 1) for each in typed)
+
+
 @click.command(cls=WithCommandLine)
 @click.argument("sides", nargs=-1, metavar="[BASE [HEAD]] [-- COMMAND [ARG]...]")
 @click.option("--calls", metavar="FILE", help="Replay these, and not .assay/calls.yaml.")
@@ -25,8 +31,18 @@ STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     "--allow",
     multiple=True,
     metavar="TOOL",
-    help="Replay imported calls of a tool that is not marked read-only. It is remembered.",
+    help="Let drafted and imported calls use a tool that is not marked read-only, or all that "
+    "match a pattern such as 'get_*'. It is remembered.",
 )
+@click.option(
+    "--set",
+    "values",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_named_values,
+    help="Draft calls with this value for every argument of that name. It is remembered.",
+)
+@click.option("--draft", is_flag=True, help="Add cases for the tools that no case calls.")
 @click.option("--accept", is_flag=True, help="Record the findings as intended, for this branch.")
 @click.option(
     "--max-regression",
@@ -43,6 +59,8 @@ def diff(
     sides: tuple[str, ...],
     calls: str | None,
     allow: tuple[str, ...],
+    values: dict[str, str],
+    draft: bool,
     accept: bool,
     max_regression: float,
     as_json: bool,
@@ -72,6 +90,8 @@ def diff(
         command=ctx.meta["command"],
         calls=calls,
         allow=list(allow),
+        values=values,
+        draft=draft,
         accept=accept,
         max_regression=max_regression,
     )

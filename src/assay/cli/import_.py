@@ -62,7 +62,10 @@ def _summary(imported: "Imported", file: str) -> Iterator[str]:
 
 
 def _how_to_allow(imported: "Imported") -> Iterator[str]:
-    free = {*(imported.read_only or ()), *imported.allowed}
+    from assay.spec.calls import matching
+
+    called = {step.call for case in imported.added.values() for step in case.plan}
+    free = {*(imported.read_only or ()), *matching(imported.allowed, called)}
     waiting = {name: case.tools_outside(free) for name, case in imported.added.items()}
     tools = sorted({tool for tools in waiting.values() for tool in tools})
     if not tools:

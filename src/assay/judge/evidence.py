@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from assay.base.schema import Json
 from assay.judge import MAX_REGRESSION
 from assay.judge.changes.cost import Cost, Costs, costs_of, total
 from assay.judge.changes.record import Changes, Problem, joined, merge
@@ -12,6 +13,19 @@ from assay.judge.verdicts.comparison import Comparison
 from assay.judge.verdicts.outcome import Outcome
 from assay.measure.receipts.format import Quirk
 from assay.spec.metrics import CLIENT_NAMES
+
+
+@dataclass(frozen=True)
+class NewTool:
+    """What came of drafting a call of a tool that only the branch has."""
+
+    name: str
+    args: Json | None = None
+    """Those of a call that worked."""
+    reply_tokens: int = 0
+    refusal: str = ""
+    lacking: Sequence[str] = ()
+    """The arguments for which no value was found."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,7 @@ class Replayed:
     """The cases that the base could run and the branch set aside, each with how."""
     is_drafted: bool = False
     """Whether Assay drafted every case."""
+    new_tools: Sequence[NewTool] = ()
     costs: Costs = field(default_factory=dict)
     max_regression: float = MAX_REGRESSION
     quirks: Sequence[Quirk] = ()

@@ -1,6 +1,7 @@
 """`.assay/calls.yaml`: the cases that are replayed on both sides."""
 
 from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -112,6 +113,11 @@ def folder_names(names: Collection[str]) -> dict[str, str]:
         taken.add(safe.lower())
         found[name] = safe
     return found
+
+
+def matching(patterns: Collection[str], tools: Collection[str]) -> set[str]:
+    """Returns the tools that `allow` names."""
+    return {tool for tool in tools for it in patterns if tool == it or fnmatchcase(tool, it)}
 
 
 def read_only_tools(*catalogs: list[Json]) -> set[str]:

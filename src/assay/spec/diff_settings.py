@@ -83,7 +83,9 @@ class DiffSettings(Schema):
     setup: list[Step] = []
     """Calls made before each case, outside its cost. Cases can use their named replies."""
     allow: list[str] = []
-    """Tools that a case with `if_read_only` may call, though they are not marked read-only."""
+    """Tools, or patterns like `get_*`, that drafts and `if_read_only` cases may call unmarked."""
+    values: dict[str, Any] = {}
+    """For drafted calls, the value of every argument of each name. Templates can use `scratch`."""
     service: Service | None = None
     """A program to start first, and to stop at the end."""
     limits: Limits = Limits()
@@ -99,6 +101,7 @@ def read_settings(project: Path) -> DiffSettings:
     settings = document.parse(DiffSettings)
     started_with = settings.model_dump(include={"command", "args", "env", "url"})
     check_templates(document, (), started_with, {**SCOPE, "port": None})
+    check_templates(document, ("values",), settings.values, SCOPE)
     check_steps(document, ("setup",), settings.setup, SCOPE)
     for index, pattern in enumerate(settings.fixtures):
         if not paths_of(project, pattern):
@@ -106,13 +109,15 @@ def read_settings(project: Path) -> DiffSettings:
     return settings
 
 
-def remember(project: Path, name: str, words: list[str] | dict[str, str]) -> bool:
+def remember(project: Path, name: str, words: list[str] | dict[str, Any]) -> bool:
     """Writes one setting, and leaves the rest as it was typed. Returns whether it could."""
     try:
         with editing(project / SETTINGS) as settings:
             old = settings.get(name)
             if old and isinstance(words, list) and old == words[: len(old)]:  # keeps their comments
                 old.extend(inline(words[len(old) :]))
+            elif old and isinstance(words, dict) and old.keys() <= words.keys():
+                old.update(inline({key: it for key, it in words.items() if old.get(key) != it}))
             else:
                 settings[name] = inline(words)
     except AssayError:

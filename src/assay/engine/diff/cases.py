@@ -20,7 +20,15 @@ class Chosen:
 
     @property
     def is_drafted(self) -> bool:
-        return all(each.if_read_only and not each.imported for each in self.cases.values())
+        return all(map(_is_drafted, self.cases.values()))
+
+    @property
+    def has_drafted(self) -> bool:
+        return any(map(_is_drafted, self.cases.values()))
+
+
+def _is_drafted(calls: Calls) -> bool:
+    return calls.if_read_only and not calls.imported
 
 
 def choose(

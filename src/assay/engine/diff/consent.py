@@ -1,7 +1,7 @@
 """Asks before drafted calls run on data or credentials that came from a client's settings."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from assay.base.errors import AssayError, warn
@@ -9,25 +9,36 @@ from assay.base.escape import plain
 from assay.base.schema import Json
 from assay.base.secrets import masked
 from assay.prepare.sides.start import Start
-from assay.spec.calls import Calls
 from assay.spec.diff_settings import SETTINGS, DiffSettings, remember
 from assay.spec.editing import inline, spell
 
 
-def ask_for_drafted(
-    project: Path, cases: Mapping[str, Calls], starts: Iterable[Start], settings: DiffSettings
-) -> None:
+class Consent:
     """A tool can be wrongly marked read-only. What the settings name, the user has chosen."""
-    found = [each for each in starts if each.has_own_arguments or each.env.keys() - settings.env]
-    if not (found and any(each.if_read_only and not each.imported for each in cases.values())):
-        return
-    start = found[-1]
+
+    def __init__(self, project: Path, starts: Iterable[Start], settings: DiffSettings) -> None:
+        self._project = project
+        self._settings = settings
+        self._found = [it for it in starts if it.has_own_arguments or it.env.keys() - settings.env]
+
+    @property
+    def is_given(self) -> bool:
+        return not self._found
+
+    def ask(self) -> None:
+        """Returns only if drafted calls may be made."""
+        if self._found:
+            _ask(self._project, self._found[-1], self._settings)
+            self._found = []
+
+
+def _ask(project: Path, start: Start, settings: DiffSettings) -> None:
     wanted: Json = {"command": start.words}
     if start.env:
         wanted["env"] = start.env | settings.env
     lines = masked(spell({key: inline(value) for key, value in wanted.items()})).strip()
     said = (
-        f"The calls that Assay drafted would run with what it found in {start.source}, which may "
+        f"The calls that Assay drafts would run with what it found in {start.source}, which may "
         "be your real data or credentials."
     )
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):

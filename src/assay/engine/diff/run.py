@@ -6,15 +6,17 @@ import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from assay.base.errors import AssayError, some_of, suggest, warn
+from assay.base.errors import AssayError, some_of, warn
 from assay.base.escape import plain
 from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
+from assay.base.schema import Json
 from assay.base.secrets.references import References
 from assay.engine.diff.builds import Builds
 from assay.engine.diff.cases import Chosen, cases_of, choose
-from assay.engine.diff.consent import ask_for_drafted
-from assay.engine.diff.draft import draft
+from assay.engine.diff.consent import Consent
+from assay.engine.diff.drafting.drafter import Build, Drafter
+from assay.engine.diff.drafting.settings import allow, check_values, give
 from assay.engine.diff.replay import LAST_RUN, Replay, clear, key_of, replay
 from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
 from assay.judge import MAX_REGRESSION, accepted
@@ -51,6 +53,8 @@ class Request:
     command: list[str] = field(default_factory=list)
     calls: str | None = None
     allow: list[str] = field(default_factory=list)
+    values: dict[str, str] = field(default_factory=dict)
+    draft: bool = False
     accept: bool = False
     max_regression: float = MAX_REGRESSION
 
@@ -93,6 +97,8 @@ class Diff:
         }
         self.builds = Builds(self.root, self.servers)
         self.observers: list[Observer] = [self.builds]
+        self.consent = Consent(project, starts, self.settings)
+        check_values(self.saved.values | request.values)
         self.cases: dict[str, Calls] = {}
         if request.calls or (project / CALLS).exists():
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
@@ -128,15 +134,21 @@ class Diff:
             except AssayError as error:
                 failure = Problem(tool="", reason=str(error))
                 return DiffResult(labels, Replayed(Changes(broken=[failure])))
-            chosen = self._choose_cases(before, after)
-            ask_for_drafted(self.project, chosen.cases, self.starts.values(), self.settings)
+            drafter = self._drafter(before.tools + after.tools)
+            self._draft(drafter, self._ready(BASE, runtimes[BASE], before))
+            chosen = self._choose_cases(before, after, drafter.allowed)
+            if chosen.has_drafted:
+                self.consent.ask()
             read_only = read_only_tools(before.tools, after.tools)
             done = self._replay(chosen.cases, runtimes, read_only)
+            branch = self._ready(HEAD, runtimes[HEAD], after)
+            new_tools = drafter.try_new(branch, before.tools, self.cases)
         run = replace(
             replayed_in(done.grades, self.request.max_regression),
             skipped=[f"{name} ({reason})" for name, reason in chosen.skipped.items()],
             unrun=chosen.unrun,
             is_drafted=chosen.is_drafted,
+            new_tools=new_tools,
         )
         suite, side = done.verdicts.suite, self.sides[BASE]
         against = (side.commit or "")[:12] if isinstance(side, Revision) else base
@@ -207,17 +219,28 @@ class Diff:
             else:
                 warn(f"The command could not be added to {SETTINGS}. Write it there as '{key}'.")
 
-    def _choose_cases(self, before: Catalog, after: Catalog) -> Chosen:
-        allowed = self._allowed(before)
+    def _drafter(self, tools: list[Json]) -> Drafter:
+        """Takes the tools of both sides."""
+        project, request = self.project, self.request
+        allowed = allow(project, self.saved, request.allow, tools, _say)
+        values = give(project, self.saved, request.values, tools)
+        settings = self.settings.model_copy(update={"values": values})
+        return Drafter(project, settings, allowed, self.consent, _say)
+
+    def _ready(self, arm: str, runtime: Runtime, catalog: Catalog) -> Build:
+        return Build(self.servers[arm], runtime, catalog.tools, lambda: self.builds.restore(arm))
+
+    def _draft(self, drafter: Drafter, base: Build) -> None:
+        file = self.request.calls or str(CALLS)
+        if self.request.draft or not (self.project / file).exists():
+            drafter.draft(base, file, self.cases)
+            self.cases = read_calls(self.project, file, self.settings)
+        elif self.request.values:
+            _say(f"{file} is kept as it is. To add cases with those values: assay diff --draft")
+
+    def _choose_cases(self, before: Catalog, after: Catalog, allowed: set[str]) -> Chosen:
         read_only = read_only_tools(before.tools, after.tools) | allowed
         cases = self.cases
-        if not (self.request.calls or (self.project / CALLS).exists()):
-            write(self.project / CALLS, draft(before.tools))
-            cases = read_calls(self.project, str(CALLS), self.settings)
-            _say(
-                f"Drafted {CALLS}. It calls {len(cases)} of {len(before.names)} tools: those that "
-                "are marked read-only and need no argument from you."
-            )
         of_base = cases_of(self.sides[BASE], self.request.calls or str(CALLS))
         chosen = choose(cases, of_base, read_only_tools(before.tools) | allowed, read_only)
         waiting = [cases[name] for name in chosen.skipped if not cases[name].skip]
@@ -227,21 +250,6 @@ class Diff:
                 f"times, allow it: assay diff --allow {shlex.quote(tools[0])}"
             )
         return chosen
-
-    def _allowed(self, catalog: Catalog) -> set[str]:
-        """Returns the tools that the user allows, and keeps those of the command line."""
-        for tool in self.request.allow:
-            if tool not in catalog.names:
-                raise AssayError(
-                    f"--allow: the base has no tool '{tool}'. {suggest(tool, catalog.names)}"
-                )
-        tools = list(dict.fromkeys([*self.saved.allow, *self.request.allow]))
-        if tools != self.saved.allow:
-            if remember(self.project, "allow", tools):
-                _say(f"Allowed from now on, in {SETTINGS}: {', '.join(tools)}.")
-            else:
-                warn(f"The tools could not be added to {SETTINGS}. List them there as 'allow'.")
-        return set(tools)
 
 
 def _with_command(settings: DiffSettings, words: list[str], head: Side) -> DiffSettings:

@@ -8,7 +8,7 @@ from assay.base.errors import AssayError, suggest
 from assay.base.files import lock
 from assay.base.paths import DIFF_LOCK
 from assay.base.schema import Json
-from assay.engine.diff.draft import OPENING
+from assay.engine.diff.drafting.writing import OPENING
 from assay.engine.diff.study import make_folder
 from assay.engine.importing.cases import Asked, asked_in, identity, servers_in
 from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools

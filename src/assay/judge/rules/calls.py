@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from assay.base.words import Quoted, listed
+from assay.base.errors import MOST_NAMED
+from assay.base.words import Quoted, listed, plural, quoted_list
 from assay.judge.evidence import Replayed
 from assay.judge.rules import Seen, rule
 from assay.judge.wording import CALLS, in_cases, problem
 from assay.replies.compare.envelope import ERROR
+from assay.replies.difference import show
 from assay.spec.metrics import CLIENT_NAMES
 
 
@@ -50,6 +52,34 @@ def call_no_longer_fails(run: Replayed) -> Iterator[Seen]:
 def fails_on_both(run: Replayed) -> Iterator[Seen]:
     """A call that is not marked `may_fail` fails on the base too, so nothing was compared."""
     return map(problem, run.changes.unchecked)
+
+
+@rule("note", "Changed, and not called")
+def changed_tool_not_called(run: Replayed) -> Iterator[Seen]:
+    """A tool's entry in the catalog changed, and no case calls it. `--draft` may add one."""
+    changes = run.changes
+    edits = [e for e in (changes.catalog.edits if changes.catalog else []) if e.kind != "varies"]
+    on_one_side = {e.tool for e in edits if e.change in ("added", "removed") and not e.argument}
+    edited = {edit.tool for edit in edits} - on_one_side
+    for tool in changes.uncovered:
+        if tool in edited and tool not in changes.reply_tokens:
+            yield Seen([Quoted(tool), ": no reply was compared"], tool)
+
+
+@rule("note", "New tool")
+def new_tool_tried(run: Replayed) -> Iterator[Seen]:
+    """A call was drafted for a tool that only the branch has. It is in no case and no total."""
+    for tool in run.new_tools:
+        if tool.args is not None:
+            size = f" gives a reply of {plural(tool.reply_tokens, 'token')}"
+            said = [": the drafted call ", Quoted(show(tool.args)), size]
+        elif tool.refusal:
+            said = [": no drafted call worked: ", Quoted(tool.refusal)]
+        elif tool.lacking:
+            said = [": not called, for want of ", *quoted_list(tool.lacking, MOST_NAMED)]
+        else:
+            said = [": not called, as exploring stopped early"]
+        yield Seen([Quoted(tool.name), *said], tool.name)
 
 
 @rule("note", "Fixed")

@@ -50,11 +50,12 @@ def case_not_run(run: Replayed) -> Iterator[Seen]:
     "review",
     "Not checked",
     "{message}",
-    advice=["Write calls for the tools that matter in ", CALLS, "."],
+    advice=["Name values with ", Quoted("--draft --set"), ", or write calls in ", CALLS, "."],
 )
 def few_tools_reached(run: Replayed) -> Iterator[Seen]:
     """Drafted calls alone reached under half of the tools."""
     called, tools = run.coverage
+    tools -= len(run.new_tools)  # which no case can compare
     if run.is_drafted and 0 < called < tools / 2:
         yield Seen(["drafted calls reach under half of the tools"], size=tools - called)
 

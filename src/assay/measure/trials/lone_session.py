@@ -57,6 +57,9 @@ class LoneSession:
         """Masks the secrets in JSON, and spells the scratch folder as a receipt's reader does."""
         return json.loads(normalise(json.dumps(self._secrets.mask_json(value)), self.scratch))
 
+    def holds_secret(self, value: Any) -> bool:
+        return bool(self._secrets.mask_json(value) != value)
+
     async def _run(self, supervisor: Supervisor, caller: Caller) -> Session:
         await supervisor.begin(self.scratch, self._limits.guard())
         make_scratch(self.scratch)

@@ -83,6 +83,8 @@ def _uncovered(run: Replayed) -> dict[str, list[str]]:
     for tool in run.changes.uncovered:
         replies = run.changes.reply_tokens.get(tool)
         label = "Failed on the base" if replies and replies.calls else "Not called"
+        if any(tool == new.name and new.args is not None for new in run.new_tools):
+            label = "Called on the branch only"
         groups.setdefault(label, []).append(tool)
     return groups
 
