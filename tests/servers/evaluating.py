@@ -21,6 +21,10 @@ def count(file):
 
 
 names = {"count": count, "HERE": HERE, "os": os, "random": random, "time": time, "uuid": uuid}
+asked = []  # the arguments of this process's earlier calls
+names |= {"asked": asked, "TOOL": TOOL, "BOOT": str(uuid.uuid4())}
+if "STARTS" in os.environ:
+    count("$STARTS")
 for line in sys.stdin:
     request = json.loads(line)
     if request["method"] == "initialize":
@@ -31,6 +35,7 @@ for line in sys.stdin:
     elif request["method"] == "tools/call":
         args = request["params"].get("arguments")
         data = eval((HERE / "reply.txt").read_text(), names | {"args": args})
+        asked.append(args)
         result = {"content": [{"type": "text", "text": json.dumps(data)}]}
     else:
         continue
