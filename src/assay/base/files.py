@@ -9,9 +9,12 @@ import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from assay.base.errors import AssayError
+
+_syncs = ContextVar("syncs", default=True)
 
 
 def digest(data: bytes) -> str:
@@ -69,18 +72,33 @@ def publish(path: Path, data: bytes) -> None:
     sync_folder(path.parent)
 
 
+@contextmanager
+def unsynced() -> Iterator[None]:
+    """Waits for no disk meanwhile. It is for measurements that the next run makes again."""
+    token = _syncs.set(False)
+    try:
+        yield
+    finally:
+        _syncs.reset(token)
+
+
+def sync(descriptor: int) -> None:
+    if _syncs.get():
+        os.fsync(descriptor)
+
+
 def write_durably(path: Path, data: bytes) -> None:
     with path.open("xb") as file:
         file.write(data)
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
     """Make a new name in the folder survive a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     finally:
         os.close(descriptor)
 

@@ -7,7 +7,7 @@ from bisect import insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -144,9 +144,14 @@ def environment_secrets(settings: Iterable[Setting] = ()) -> Secrets:
     secrets = Secrets()
     secrets.learn(settings)
     for name, value in os.environ.items():
-        # Nobody declared these, and nobody can say that `MAX_TOKEN=5` is none.
-        secrets.add(name, *(each for each in secrets_in(name, value) if len(each) > 3))
+        secrets.add(name, *_undeclared_in(name, value))
     return secrets
+
+
+@lru_cache(maxsize=1024)  # each helper program gets the same variables
+def _undeclared_in(name: str, value: str) -> tuple[str, ...]:
+    # Nobody declared these, and nobody can say that `MAX_TOKEN=5` is none.
+    return tuple(each for each in secrets_in(name, value) if len(each) > 3)
 
 
 def argument_settings(

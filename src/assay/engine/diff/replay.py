@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assay.base.errors import warn
-from assay.base.files import digest_json, write
+from assay.base.files import digest_json, unsynced, write
 from assay.base.paths import RECEIPTS, RESULTS, SUMMARY, TICKS, TRIALS
 from assay.engine import stages
 from assay.engine.diff.live import rebind
@@ -93,7 +93,7 @@ def replay(
         warn(warning)
     write(root / TICKS, "")
     typed = {safe: name for name, safe in folder_names(cases).items()}
-    with ExitStack() as held:
+    with unsynced(), ExitStack() as held:
         held.enter_context(closing(Display(root, forecasts(suite))))
         shared = held.enter_context(Shared(observers))
         ran: dict[str, Case] = {}

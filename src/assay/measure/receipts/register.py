@@ -4,10 +4,10 @@ Without it, deleting a pair that went badly would look as if that pair had never
 """
 
 import fcntl
-import os
 import re
 from pathlib import Path
 
+from assay.base.files import sync
 from assay.measure.receipts.format import Receipt, Status
 
 FILE = "begun.txt"
@@ -32,14 +32,13 @@ class Register:
     def arms(self, pair: int) -> set[str]:
         return set(self._marks.get(pair, ()))
 
-    def enter(self, pair: int, arm: str, mark: str, durably: bool = True) -> None:
+    def enter(self, pair: int, arm: str, mark: str) -> None:
         """Call this once the trial's folder exists, so that a kill never looks like a deletion."""
         with self._file.open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX)  # blocks on other hosts append too
             file.write(f"\n{pair} {arm} {mark} .")
             file.flush()
-            if durably:  # or a power cut could leave a sound receipt unlisted
-                os.fsync(file.fileno())
+            sync(file.fileno())  # or a power cut could leave a sound receipt unlisted
         self._marks.setdefault(pair, {}).setdefault(arm, mark)
 
     def objection(self, receipt: Receipt) -> str | None:

@@ -70,12 +70,8 @@ def load_payload(trial: Path, payload: Payload) -> bytes | None:
 
 
 def save(trial: Path, receipt: Receipt) -> None:
-    publish(trial / RECEIPT, signed(receipt))
-
-
-def signed(receipt: Receipt) -> bytes:
     unsigned = (receipt.model_dump_json() + "\n").encode()
-    return _swap_digest(unsigned, "", digest(unsigned))
+    publish(trial / RECEIPT, _swap_digest(unsigned, "", digest(unsigned)))
 
 
 def load(trial: Path) -> Receipt:

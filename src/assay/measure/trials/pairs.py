@@ -160,13 +160,12 @@ class PairRunner:
         return True
 
     def add(self, ledger: Ledger, takes: Sequence[Take]) -> None:
-        """Enters a pair that ran in shared processes. No sync: a run that is cut short is void."""
+        """Enters a pair that ran in shared processes."""
         number, pair_id = takes[0].opening.pair, uuid.uuid4().hex[:16]
         for take in takes:
             trial = store.pair_folder(self.folder, number) / take.opening.arm
-            trial.mkdir(parents=True)
-            (trial / RECEIPT).write_bytes(store.signed(take.receipt(trial, pair_id)))
-            self._register.enter(number, take.opening.arm, pair_id, durably=False)
+            store.save(trial, take.receipt(trial, pair_id))
+            self._register.enter(number, take.opening.arm, pair_id)
         ledger.receipts += entries(self._cohort.root, self.folder, [number], self._register)
 
     def forget(self) -> Ledger:
