@@ -108,7 +108,8 @@ def test_only_a_case_whose_value_may_have_agreed_by_chance_is_repeated(tmp_path)
     base = reply % (["warm"] * 3 + ["cold"] * 7, "base")
     head = reply % (["cold", "warm"] * 5, "head")
     calls = "chance: [{call: ask, args: {a: 1}}]\nids: [{call: ask}]"
-    project = repository(tmp_path, base, head, calls)
+    writing = (SERVERS / "evaluating.py").read_text().replace('Hint": True', 'Hint": False')
+    project = repository(tmp_path, base, head, calls, files={"server.py": writing})
     assert diff(project)["verdict"] in ("same", "inconclusive")
     assert repeats(project) == {"chance": 4, "ids": 3}
 
