@@ -92,8 +92,7 @@ class Project:
 
     def visit(self, side="base", file="case.har", may_write=False):
         self.current = Visit(side, file, may_write)
-        if isinstance(self.answers, Recorder):
-            self.answers.begin(self.current)
+        self.answers.begin(self.current)
         return self
 
     def ask(self, target, headers=(), body=b"", method=None):
@@ -261,7 +260,7 @@ def test_a_refused_login_is_asked_again_by_the_next_recording(project):
 def test_what_cannot_be_recorded_is_a_miss_with_its_reason(project):
     project.server.respond = lambda _: (200, {}, bytes(MAX_BODY_BYTES + 1))
     assert project.start(record=True).ask("/a").status == 400
-    assert list(project.answers.failures) == ["Its reply is over 10 MB."]
+    assert list(project.answers.failures.values()) == ["Its reply is over 10 MB."]
     project.answers = Recorder(Recordings({}), Masks({}), Upstream([]))
     assert project.ask("/a").status == 400
-    assert "certificate is not trusted" in next(iter(project.answers.failures))
+    assert "certificate is not trusted" in str(project.answers.failures)

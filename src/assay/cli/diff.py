@@ -43,6 +43,11 @@ def _named_values(_: click.Context, __: click.Parameter, typed: tuple[str, ...])
     help="Draft calls with this value for every argument of that name. It is remembered.",
 )
 @click.option("--draft", is_flag=True, help="Add cases for the tools that no case calls.")
+@click.option(
+    "--record",
+    is_flag=True,
+    help="Ask the real backend for what .assay/backend/ lacks, and keep it.",
+)
 @click.option("--accept", is_flag=True, help="Record the findings as intended, for this branch.")
 @click.option(
     "--max-regression",
@@ -61,6 +66,7 @@ def diff(
     allow: tuple[str, ...],
     values: dict[str, str],
     draft: bool,
+    record: bool,
     accept: bool,
     max_regression: float,
     as_json: bool,
@@ -92,6 +98,7 @@ def diff(
         allow=list(allow),
         values=values,
         draft=draft,
+        record=record,
         accept=accept,
         max_regression=max_regression,
     )

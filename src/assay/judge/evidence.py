@@ -6,6 +6,7 @@ from functools import cached_property
 
 from assay.base.schema import Json
 from assay.judge import MAX_REGRESSION
+from assay.judge.changes.backend import BackendUse
 from assay.judge.changes.cost import Cost, Costs, costs_of, total
 from assay.judge.changes.record import Changes, Problem, joined, merge
 from assay.judge.grades.format import Grades
@@ -48,6 +49,7 @@ class Replayed:
     """What went wrong with the run itself."""
     has_secret: bool = False
     """Whether a secret was masked in what had to be compared, which is then among the faults."""
+    backend: BackendUse | None = None
 
     @cached_property
     def task(self) -> dict[str, Cost]:

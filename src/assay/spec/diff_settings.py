@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, PositiveFloat, model_validator
 from assay.base.errors import AssayError
 from assay.base.paths import DIFF
 from assay.base.schema import AnyCase, Schema
+from assay.spec.backend import Backend
 from assay.spec.cohort import paths_of
 from assay.spec.config import Limits, Package, ServerUrl
 from assay.spec.document import Document
@@ -88,6 +89,8 @@ class DiffSettings(Schema):
     """For drafted calls, the value of every argument of each name. Templates can use `scratch`."""
     service: Service | None = None
     """A program to start first, and to stop at the end."""
+    backend: Backend | None = None
+    """The HTTP services that the server wraps, to be recorded once and then replayed."""
     limits: Limits = Limits()
     """Limits of each replay of a case."""
     max_repeats: Annotated[int, Field(ge=3, le=1000)] = 10

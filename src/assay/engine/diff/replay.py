@@ -3,7 +3,8 @@
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from assay.base.errors import warn
@@ -28,6 +29,7 @@ from assay.prepare.runtimes.runtime import Runtime
 from assay.report.run.summary import summarise
 from assay.report.run.table import trials_csv
 from assay.spec.calls import Calls, folder_names
+from assay.spec.cohort import Cohort
 from assay.spec.diff_settings import DiffSettings
 from assay.spec.load import load
 from assay.spec.metrics import FEWEST_REPEATS
@@ -40,9 +42,21 @@ WOBBLE = 1.0  # counts that move by no more than this share are judged by their 
 class Replay:
     grades: dict[str, Grades]
     """By the name of the case, as typed."""
-    verdicts: SuiteVerdicts
+    cohorts: dict[str, Cohort]
     rewritten: dict[str, Calls]
     """The cases that must run again, with arguments from their live replies."""
+
+    @cached_property
+    def verdicts(self) -> SuiteVerdicts:
+        if not self.grades:
+            return SuiteVerdicts(comparisons=[])
+        cohorts = [self.cohorts[name] for name in self.grades]
+        return compare_suite(cohorts, list(self.grades.values()), WOBBLE)
+
+    def without(self, cases: Collection[str]) -> "Replay":
+        return replace(
+            self, grades={name: it for name, it in self.grades.items() if name not in cases}
+        )
 
     def save(self, root: Path, findings: Sequence[Finding]) -> None:
         """Leaves the figures where a study has them."""
@@ -105,7 +119,7 @@ def replay(
         together = Together([it for it in new if {*it.tools} <= {*read_only}], runtimes, shared)
         rewritten = _replay_all(root, cases, ran, together, max_regression)
     grades = {name: case.grades for name, case in ran.items()}
-    return Replay(grades, compare_suite(suite, list(grades.values()), WOBBLE), rewritten)
+    return Replay(grades, {name: case.cohort for name, case in ran.items()}, rewritten)
 
 
 def _replay_all(

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
 from assay.base.schema import Json
 from assay.base.secrets.references import References
+from assay.engine.diff.backend import RecordedBackend
+from assay.engine.diff.backend_use import with_backend
 from assay.engine.diff.builds import Builds
 from assay.engine.diff.cases import Chosen, cases_of, choose
 from assay.engine.diff.consent import Consent
@@ -55,6 +58,7 @@ class Request:
     allow: list[str] = field(default_factory=list)
     values: dict[str, str] = field(default_factory=dict)
     draft: bool = False
+    record: bool = False
     accept: bool = False
     max_regression: float = MAX_REGRESSION
 
@@ -103,6 +107,27 @@ class Diff:
         if request.calls or (project / CALLS).exists():
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
         self._accepted(self.sides[BASE].label)
+        self.backend = self._backend()
+        self.observers += [self.backend.watch] if self.backend else []
+
+    def _backend(self) -> RecordedBackend | None:
+        request, listed = self.request, self.settings.backend
+        if not listed:
+            if request.record:
+                raise AssayError(
+                    f"--record needs the hosts to record. List them in {SETTINGS}, as in "
+                    "`backend: {hosts: [api.example.org]}`."
+                )
+            return None
+        if self.settings.service and (port := self.settings.service.port):
+            own = [f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
+            live = [*listed.direct, *(host for host in own if host not in listed.hosts)]
+            listed = listed.model_copy(update={"direct": live})
+        backend = RecordedBackend(self.project, listed, self.sides, self.servers.values(), _say)
+        will_draft = request.draft or not (request.calls or (self.project / CALLS).exists())
+        if will_draft and not (request.record or backend.recordings.exchanges):
+            raise AssayError("There is no recording of the backend to draft from. Add --record.")
+        return backend
 
     def _accepted(self, against: str) -> accepted.Accepted:
         base = self.sides[BASE]
@@ -117,23 +142,37 @@ class Diff:
         command = _command_line(self.servers[HEAD], runtimes[HEAD])
         base, head = (_label(self.sides[arm], runtimes[arm]) for arm in ARMS)
         labels = Labels(base, head, command)
-        with service.running(self.settings.service, self.project, self.root / "logs/service.log"):
+        backend = self.backend
+        with (
+            service.running(self.settings.service, self.project, self.root / "logs/service.log"),
+            backend.running(self.request.record) if backend else nullcontext(),
+        ):
             try:
                 before = self._catalog(BASE, runtimes[BASE])
             except AssayError as error:
+                if unrecorded := self._unrecorded_start(labels):
+                    return unrecorded
                 advice = f"Give another command after `--`, or what it needs in {SETTINGS}."
                 if isinstance(self.sides[BASE], Published):
                     advice += " If a newer dependency broke it, hold that back with 'base_pins'."
+                advice += backend.advice_on_start() if backend else ""
                 raise AssayError(
                     f"The base, {labels.base}, does not start with "
                     f"`{_command_line(self.servers[BASE], runtimes[BASE])}`. {advice}\n{error}"
                 ) from None
             self._remember()
+            if unrecorded := self._unrecorded_start(labels):
+                return unrecorded
             try:
                 after = self._catalog(HEAD, runtimes[HEAD])
             except AssayError as error:
                 failure = Problem(tool="", reason=str(error))
-                return DiffResult(labels, Replayed(Changes(broken=[failure])))
+                broken = Replayed(
+                    Changes(broken=[failure]), backend=backend.use() if backend else None
+                )
+                return self._unrecorded_start(labels) or DiffResult(labels, broken)
+            if unrecorded := self._unrecorded_start(labels):
+                return unrecorded
             drafter = self._drafter(before.tools + after.tools)
             self._draft(drafter, self._ready(BASE, runtimes[BASE], before))
             chosen = self._choose_cases(before, after, drafter.allowed)
@@ -142,9 +181,17 @@ class Diff:
             read_only = read_only_tools(before.tools, after.tools)
             done = self._replay(chosen.cases, runtimes, read_only)
             branch = self._ready(HEAD, runtimes[HEAD], after)
+            if backend:
+                backend.expect_new_tools()
             new_tools = drafter.try_new(branch, before.tools, self.cases)
+            if backend and self.request.record:
+                backend.end_recording()
+                done = self._replay(chosen.cases, runtimes, read_only)
+            use = backend and backend.use()
+        everything, done = done.grades, done.without(use.left_out if use else ())
+        run = replayed_in(done.grades, self.request.max_regression)
         run = replace(
-            replayed_in(done.grades, self.request.max_regression),
+            with_backend(run, use, everything.values()) if use else run,
             skipped=[f"{name} ({reason})" for name, reason in chosen.skipped.items()],
             unrun=chosen.unrun,
             is_drafted=chosen.is_drafted,
@@ -160,6 +207,11 @@ class Diff:
         done.save(self.root, result.findings)
         return result
 
+    def _unrecorded_start(self, labels: Labels) -> DiffResult | None:
+        """Every case, and the catalog too, may depend on what a server asks as it starts."""
+        use = self.backend and self.backend.miss_at_start()
+        return DiffResult(labels, Replayed(backend=use)) if use else None
+
     def _replay(
         self, cases: dict[str, Calls], runtimes: dict[str, Runtime], read_only: set[str]
     ) -> Replay:
@@ -167,9 +219,11 @@ class Diff:
         root, request = self.root, self.request
         write_workspace(self.project, self.servers, cases, self.settings)
         key = key_of(root, runtimes, self.settings)
-        # What is accepted must be what the user has just read.
-        clear(root, unless_key=key if request.accept else None)
+        # What is accepted must be what the user has just read. A recording says it again.
+        clear(root, unless_key=key if request.accept and not self.backend else None)
         for _ in range(MAX_RUNS):
+            if self.backend:
+                self.backend.expect(cases, read_only)
             done = replay(root, cases, runtimes, read_only, self.observers, request.max_regression)
             if not done.rewritten:
                 break

@@ -35,6 +35,8 @@ def secret_masked(run: Replayed) -> Iterator[Seen]:
 )
 def nothing_replayed(run: Replayed) -> Iterator[Seen]:
     """No call worked on the base, so no reply was compared."""
+    if run.backend and (run.backend.misses or run.backend.unseen):
+        return  # their own findings say why
     if not (run.changes.replayed or run.faults or run.changes.broken or run.changes.unchecked):
         yield Seen(["no call was replayed"])
 

@@ -9,7 +9,7 @@ from assay.measure.backend.har import Exchange
 from assay.measure.backend.key import Key, decompressed, key_of
 from assay.measure.backend.masks import Masks, stand_ins
 from assay.measure.backend.messages import Request, Response, refusal
-from assay.measure.backend.recordings import Recordings
+from assay.measure.backend.recordings import AT_START, Recordings
 from assay.measure.backend.upstream import Unrecordable, Upstream
 
 READS = ("GET", "HEAD", "OPTIONS")
@@ -50,6 +50,11 @@ class Replayer:
     def __init__(self, recordings: Recordings, masks: Masks) -> None:
         self.recordings = recordings
         self._masks = masks
+        self.clock_moves_at = 0.0
+        """When a time in whole seconds will differ from those that were just recorded."""
+
+    def begin(self, visit: Visit) -> None:
+        """Only recording needs to know."""
 
     def answer(self, request: Request, visit: Visit) -> Response:
         key, now = key_of(*self._masks.request(decompressed(request))), time.time()
@@ -59,7 +64,7 @@ class Replayer:
         if exchange:
             turn = visit.turns[exchange]
             visit.turns[exchange] += 1
-            reply = exchange.replies[min(turn, len(exchange.replies) - 1)]
+            reply = exchange.reply(turn)
             # What is read after a write depends on it. A login changes no data.
             if visit.may_write and key.method not in READS and not _is_login(exchange):
                 visit.writes.append(exchange.key.id)
@@ -77,28 +82,28 @@ class Recorder(Replayer):
         super().__init__(recordings, masks)
         self._upstream = upstream
         self._fresh: dict[Exchange, float] = {}  # with the time of each
-        self._first: dict[tuple[str, str | None], Visit] = {}  # by side and file
+        self._visits: dict[tuple[str, str | None], list[Visit]] = {}  # by side and file
         self._requests: dict[Exchange, Request] = {}
         self.sent = 0
-        self.failures: dict[str, Key] = {}
-        """Why requests could not be recorded, each with the first of them."""
-        self.clock_moves_at = 0.0
-        """When a time in whole seconds will differ from those that were recorded."""
+        self.failures: dict[str, str] = {}
+        """The requests that could not be recorded, each with why."""
 
     def begin(self, visit: Visit) -> None:
-        self._first.setdefault((visit.side, visit.file), visit)
+        self._visits.setdefault((visit.side, visit.file), []).append(visit)
 
     def forget_visits(self) -> None:
         """Call this when cases may have changed, so that what they ask next is not a repeat."""
-        self._first.clear()
+        self._visits = {key: it for key, it in self._visits.items() if key[1] == AT_START}
 
     def _find(
         self, request: Request, key: Key, after: tuple[str, ...], now: float, visit: Visit
     ) -> Exchange | None:
-        is_first = self._first.get((visit.side, visit.file), visit) is visit
+        is_first = self._visits.get((visit.side, visit.file), [visit])[0] is visit
         found = self.recordings.find(key, after, now)
         if not found and visit.file and not is_first:
             found = self._with_placeholders(key, after, now, visit)
+        if str(key) in self.failures and not found:  # a write must not be tried six times
+            return None
         try:
             if not found:
                 found = Exchange(key, [self._fetch(request)], _today(), after)
@@ -111,7 +116,7 @@ class Recorder(Replayer):
             elif is_first and visit.file and visit.turns[found] == len(found.replies):
                 found.replies.append(self._fetch(request))
         except Unrecordable as error:
-            self.failures.setdefault(str(error), key)
+            self.failures[str(key)] = str(error)
             return None
         found.file = found.file or visit.file
         self._requests[found] = request
@@ -130,10 +135,10 @@ class Recorder(Replayer):
         def is_made_up(word: str) -> bool:
             return not any(word in body for body in self.recordings.bodies())
 
-        first, options = self._first[visit.side, visit.file], []
+        earlier, options = self._visits[visit.side, visit.file], []
         for each, at in self._fresh.items():
             # Another case's request may differ by its arguments. Only a login moves between cases.
-            is_own = first.turns[each] or _is_login(each)
+            is_own = any(it.turns[each] for it in earlier) or _is_login(each)
             is_due = is_own and each.after == after and not visit.turns[each]
             if is_due and (wider := each.key.widened(at, key, now, is_made_up)):
                 options.append((each, wider))

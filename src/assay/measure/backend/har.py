@@ -34,6 +34,9 @@ class Exchange:
     file: str | None = None
     """None while only drafting has asked for it."""
 
+    def reply(self, turn: int) -> Response:
+        return self.replies[min(turn, len(self.replies) - 1)]
+
 
 def dumps(exchanges: Iterable[Exchange]) -> str:
     """Nothing in the text depends on timing, so the same answers give the same file."""

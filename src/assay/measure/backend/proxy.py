@@ -10,7 +10,6 @@ from typing import Self
 from urllib.parse import urlsplit
 
 import h11
-import trustme
 
 from assay.measure.backend.messages import (
     MAX_BODY_BYTES,
@@ -37,6 +36,8 @@ class Proxy:
         refused: Callable[[str], None],
     ) -> None:
         """`answer` gets each request to one of `hosts`, and `refused` the name of any other."""
+        import trustme  # slow to import, and only a backend needs it
+
         self._listed = addresses(hosts)
         self._answer = answer
         self._refused = refused

@@ -13,7 +13,12 @@ from assay.measure.backend.key import Key
 
 FOLDER = DIFF / "backend"
 AT_START = "_start.har"  # what a server asks outside any case
+OF_NEW_TOOLS = "_new-tools.har"
 MAX_BYTES = 100 * 2**20
+
+
+def file_of(case: str) -> str:
+    return f"{case}.har"
 
 
 class Recordings:

@@ -19,6 +19,7 @@ from mcp.shared.message import SessionMessage
 
 from assay.base.schema import Json
 from assay.measure.protocol.connection import MAX_INTERIM_REPLIES, Connection
+from assay.measure.protocol.detour import detour
 from assay.measure.protocol.outcome import Outcome
 from assay.measure.protocol.quirks import DRAFT_REVISION, FIRST_REVISION
 from assay.measure.protocol.session import Session
@@ -131,7 +132,9 @@ class SdkClient:
         return await self.list_tools() if self.has_news else []
 
     async def call(self, call: Call) -> Reply:
+        detour().call_begins()
         attempt = await _attempt(self._call_to_its_end(call))
+        detour().call_ended(call, attempt.reply)
         # A plan can recover from an error reply.
         if attempt.refusal is not None and attempt.reply.message.get("error") is None:
             detail = f"{call.tool} gave no valid result: {attempt.refusal}"

@@ -9,6 +9,7 @@ from pathlib import Path
 from assay.base.schema import Json
 from assay.base.secrets import Secrets, argument_settings
 from assay.base.variables import expand
+from assay.measure.protocol.detour import detour
 from assay.measure.protocol.transport import Endpoint
 from assay.measure.supervisor.environment import environment
 from assay.measure.supervisor.scratch import work_folder
@@ -76,4 +77,5 @@ def launch_of(
     declared = {name: render_text(value, context) for name, value in server.env.items()}
     secrets.learn([*declared.items(), *argument_settings(args)], server.not_secret)
     env |= {name: expand(value) for name, value in declared.items()}
-    return Launch(argv, env, str(home / server.cwd) if server.cwd else work_folder(scratch))
+    cwd = str(home / server.cwd) if server.cwd else work_folder(scratch)
+    return detour().launch(Launch(argv, env, cwd))

@@ -24,7 +24,7 @@ def report_of(result: DiffResult) -> Report:
     compared = [Quoted(labels.head), " against ", Quoted(labels.base)]
     if labels.command:
         compared += [", started with ", Quoted(labels.command)]
-    sections = [_replies(run), _catalog(run), _accepted(result), _left_out(run)]
+    sections = [_replies(run), _catalog(run), _backend(run), _accepted(result), _left_out(run)]
     attention = list(_lines([each for each in result.findings if not each.accepted]))
     parts: list[Part] = [
         Paragraph([*compared, "."]),
@@ -83,6 +83,8 @@ def _uncovered(run: Replayed) -> dict[str, list[str]]:
     for tool in run.changes.uncovered:
         replies = run.changes.reply_tokens.get(tool)
         label = "Failed on the base" if replies and replies.calls else "Not called"
+        if run.backend and tool in run.backend.uncounted_tools and label == "Not called":
+            label = "Only in cases that were left out"
         if any(tool == new.name and new.args is not None for new in run.new_tools):
             label = "Called on the branch only"
         groups.setdefault(label, []).append(tool)
@@ -158,6 +160,15 @@ def _catalog(run: Replayed) -> Fold | None:
         for said in sorted(sizes, key=lambda said: -abs(sizes[said]))
     ]
     return Fold(title, [Bullets(lines)])
+
+
+def _backend(run: Replayed) -> Fold | None:
+    if not (run.backend and run.backend.requests):
+        return None
+    ranked = sorted(run.backend.requests.items(), key=lambda it: -abs(it[1][1] - it[1][0]))
+    rows = [Row([case, *map(number, counts), change_between(*counts)]) for case, counts in ranked]
+    table = Table(["Case", "Before", "After", "Change"], rows)
+    return Fold(f"Backend requests: {_moved(*run.backend.totals)}", [table])
 
 
 def _accepted(result: DiffResult) -> Fold | None:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from assay.base.schema import Json
 from assay.judge.accepted import Accepted
+from assay.judge.changes.backend import BackendUse
 from assay.judge.changes.cost import costlier_cases, over_limit
 from assay.judge.changes.record import Changed, Dropped
 from assay.judge.evidence import Replayed
@@ -18,6 +19,7 @@ VERDICTS = {
     "cost-over-limit": "costlier",
     **dict.fromkeys(("nothing-replayed", "few-tools-reached"), "unchecked"),
     **dict.fromkeys(("case-not-run", "fails-on-both"), "unchecked"),
+    **dict.fromkeys(("not-recorded", "proxy-bypassed"), "unchecked"),
     "fail": "broken",
     "broken": "incomplete",
     "review": "changed",
@@ -94,6 +96,7 @@ class DiffResult:
             "unpriced": run.unpriced,
             "quirks": list(run.quirks),
             "faults": list(run.faults),
+            "backend": run.backend and _backend(run.backend),
         }
 
     def _catalog_rows(self) -> list[Json]:
@@ -120,3 +123,15 @@ class DiffResult:
         return [
             each.model_dump() | {"accepted": (each.tool, each.path) in meant} for each in losses
         ]
+
+
+def _backend(use: BackendUse) -> Json:
+    def sides(counts: tuple[int, int]) -> Json:
+        return dict(zip(("base", "head"), counts, strict=True))
+
+    return {
+        "requests": sides(use.totals),
+        "cases": {case: sides(counts) for case, counts in use.requests.items()},
+        "left_out": use.left_out,
+        "refused": list(use.refused),
+    }

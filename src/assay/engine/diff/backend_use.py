@@ -1,0 +1,150 @@
+"""Sums up what the proxy saw of each case, as evidence for the rules."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from assay.base.files import digest
+from assay.engine.diff.study import ARMS
+from assay.judge.changes.backend import Apart, BackendUse, Miss, Swallowed, Unseen
+from assay.judge.changes.record import Changes, merge
+from assay.judge.evidence import Replayed
+from assay.judge.grades.format import Grades
+from assay.measure.backend.answers import Asked
+from assay.measure.backend.recordings import FOLDER, Recordings
+from assay.measure.backend.watch import Answered, Run
+from assay.replies.reply import Reply
+
+BASE, HEAD = ARMS
+Sides = Mapping[str, Sequence[Run]]
+OF_THE_NETWORK = re.compile(
+    r"(?i)conn|fetch failed|resolv|getaddrinfo|ENOTFOUND|EAI_|certificate|ssl|tls|timed? ?out"
+    r"|network|socket|dial |urlopen|curl"
+)
+NOTHING = re.compile(r"(?i)\W*((found )?(no|0|nothing|none)\b[^\n]{0,80})?\s*")
+
+
+@dataclass(frozen=True)
+class Summing:
+    recordings: Recordings
+    of_base: Recordings
+    """As the base's commit has them."""
+    failures: Mapping[str, str]
+    """Why requests could not be recorded, by their text."""
+
+    def use(self, cases: Mapping[str, Sides], at_start: Sequence[Asked]) -> BackendUse:
+        misses = [miss for name, sides in cases.items() for miss in self._misses(name, sides)]
+        missed = {each.case for each in misses}
+        unseen = [it for name in cases if name not in missed for it in _unseen(name, cases[name])]
+        left_out = missed | {each.case for each in unseen}
+        kept = {name: sides for name, sides in cases.items() if name not in left_out}
+        calls = (call for name in left_out for run in _runs(cases[name]) for call in run.calls)
+        asked = [each for sides in kept.values() for arm in ARMS for each in _asked(sides, arm)]
+        return BackendUse(
+            has_recordings=bool(self.recordings.exchanges),
+            requests={name: (_most(it, BASE), _most(it, HEAD)) for name, it in kept.items()},
+            misses=misses,
+            unseen=unseen,
+            uncounted_tools=sorted({call.tool for call in calls}),
+            swallowed=[each for name, sides in kept.items() for each in _swallowed(name, sides)],
+            edited=self._edited([*at_start, *asked]),
+            apart=[each for name, sides in kept.items() for each in self._apart(name, sides)],
+        )
+
+    def miss(self, case: str, side: str, asked: Asked) -> Miss:
+        request, nearest = str(asked.key), self.recordings.nearest(asked.key, asked.at)
+        reason = self.failures.get(request, "")
+        if reason or not nearest:
+            return Miss(case, side, request, reason=reason)
+        differs = nearest.key.differences(asked.key, asked.at) or ["it follows other writes"]
+        return Miss(case, side, request, str(nearest.key), tuple(differs))
+
+    def _misses(self, case: str, sides: Sides) -> Iterator[Miss]:
+        if run := next((each for each in _runs(sides) if each.misses), None):
+            yield self.miss(case, run.visit.side, run.misses[0])
+
+    def _edited(self, asked: Sequence[Asked]) -> dict[str, dict[str, str]]:
+        found: dict[str, dict[str, str]] = {}
+        for each in asked:
+            old = self.of_base.find(each.key, each.after, each.at)
+            if each.exchange and old and old.reply(each.turn) != each.reply:
+                requests = found.setdefault(f"{FOLDER}/{each.exchange.file}", {})
+                requests[str(each.exchange.key)] = digest(repr(each.reply).encode())
+        return found
+
+    def _apart(self, case: str, sides: Sides) -> Iterator[Apart]:
+        before = {each.exchange for each in _asked(sides, BASE) if each.exchange}
+        own = {it.exchange: it for it in _asked(sides, HEAD) if it.exchange}
+        own = {exchange: it for exchange, it in own.items() if exchange not in before}
+        if before and own:
+            days = min(each.day for each in before), max(each.day for each in own)
+            lacked = (not self.of_base.find(it.key, it.after, it.at) for it in own.values())
+            is_added = bool(self.of_base.exchanges) and any(lacked)
+            if is_added or days[0] != days[1]:
+                yield Apart(case, days, is_added)
+
+
+def with_backend(run: Replayed, use: BackendUse, cases: Iterable[Grades]) -> Replayed:
+    """`cases` has those that the run leaves out too, since they still show the catalogs."""
+    listed = (each.changes for each in cases if each.changes)
+    shown = merge([Changes(catalog=each.catalog, offered=each.offered) for each in listed])
+    hidden = {(each.tool, each.case) for each in use.swallowed}
+    fixed = [it for it in run.changes.fixed if not {(it.tool, case) for case in it.cases} <= hidden]
+    update = {"catalog": shown.catalog, "offered": shown.offered, "fixed": fixed}
+    return replace(run, changes=run.changes.model_copy(update=update), backend=use)
+
+
+def _runs(sides: Sides) -> list[Run]:
+    return [run for arm in ARMS for run in sides.get(arm, ())]
+
+
+def _asked(sides: Sides, arm: str) -> list[Asked]:
+    return [each for run in sides.get(arm, ()) for each in run.visit.asked]
+
+
+def _most(sides: Sides, arm: str) -> int:
+    """In a shared process, some repeats find their answers in the server's cache."""
+    return max((len(run.visit.asked) for run in sides.get(arm, ())), default=0)
+
+
+def _unseen(case: str, sides: Sides) -> Iterator[Unseen]:
+    for run in _runs(sides):
+        for each in sorted(run.bypasses, key=repr):
+            yield Unseen(case, run.visit.side, each.program, each.address)
+            return
+    silent = {run.visit.side: run for run in _runs(sides) if run.is_silent}
+    for arm, run in silent.items():
+        errors = [call.reply.text for call in run.calls if call.reply.error]
+        is_cut_off = any(map(OF_THE_NETWORK.search, errors))
+        # A call that broke before its request stays broken, and a base may just lack the feature.
+        if is_cut_off or (run.calls and not errors and HEAD in silent):
+            yield Unseen(case, arm)
+            return
+
+
+def _swallowed(case: str, sides: Sides) -> Iterator[Swallowed]:
+    def is_refused(call: Answered) -> bool:
+        return bool(call.asked) and call.asked[-1].reply.status >= 400
+
+    for base, head in zip(sides.get(BASE, ()), sides.get(HEAD, ()), strict=False):
+        for before, after in zip(base.calls, head.calls, strict=False):
+            if before.tool != after.tool or after.reply.error or not is_refused(after):
+                continue
+            is_empty, last = _is_empty(after.reply), after.asked[-1]
+            if is_empty or before.reply.error:
+                is_new = before.reply.error or not _is_empty(before.reply)
+                request = str(last.exchange.key if last.exchange else last.key)
+                yield Swallowed(case, after.tool, request, last.reply.status, is_empty, is_new)
+
+
+def _is_empty(reply: Reply) -> bool:
+    def is_blank(data: Any) -> bool:
+        if isinstance(data, dict):  # numbers beside an empty list only tell of its pages
+            rest = [it for it in data.values() if not (isinstance(it, int) and [] in data.values())]
+            return all(map(is_blank, rest))
+        return not data
+
+    copies = reply.parsed.values()
+    is_text = len(reply.texts) == len(reply.blocks)
+    return is_text and all(is_blank(it.data) and NOTHING.fullmatch(it.prose) for it in copies)

@@ -1,0 +1,131 @@
+"""Rules on what was asked of a recorded backend."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from assay.base.words import Line, Quoted, plural, quoted_list
+from assay.judge.changes.backend import BackendUse, Miss, Swallowed, Unseen
+from assay.judge.evidence import Replayed
+from assay.judge.findings import mark_of
+from assay.judge.rules import Seen, rule
+from assay.judge.wording import SETTINGS, in_cases
+
+SIDES = {"base": "the base", "head": "the branch"}
+FOLDER = Quoted(".assay/backend/")
+RECORD = Quoted("assay diff --record")
+FEW = 3
+C = TypeVar("C", Miss, Unseen, Swallowed)
+
+
+@rule(
+    "review",
+    "Not recorded",
+    "the backend's recordings lack a request",
+    advice=["To record what is missing, run ", RECORD, " with the backend's credentials."],
+)
+def not_recorded(run: Replayed) -> Iterator[Seen]:
+    """A case asks the backend something that was not recorded, and is left out of every figure."""
+    use = _use(run)
+    if use.misses and not (use.has_recordings or any(each.reason for each in use.misses)):
+        line = ["there is no recording in ", FOLDER, *in_cases(use.left_out), ". Git ignores them"]
+        line += [" until ", Quoted(".assay/.gitignore"), " has the lines ", Quoted("!backend/")]
+        yield _of(use.left_out, [*line, " and ", Quoted("!backend/*.har")])
+        return
+    for miss, cases in _with_cases(use.misses):
+        line = [f"{SIDES[miss.side]} asks ", Quoted(miss.request)]
+        line += in_cases(cases) or [" as it starts"]
+        if miss.reason:
+            line += [". ", Quoted(miss.reason)]
+        elif miss.nearest:
+            line += [". The nearest is ", Quoted(miss.nearest), ": "]
+            line += quoted_list(miss.differs, FEW)
+        yield _of(cases, line, miss.request)
+
+
+@rule("review", "Not replayed", "a client may have gone round the backend's proxy")
+def proxy_bypassed(run: Replayed) -> Iterator[Seen]:
+    """A case connects to the backend itself, or no longer asks it anything. It is left out."""
+    for unseen, cases in _with_cases(_use(run).unseen):
+        line = [SIDES[unseen.side], *in_cases(cases)]
+        if unseen.program:
+            line += [": ", Quoted(unseen.program), " went round the proxy, to "]
+            line += [Quoted(unseen.address), ". Have its client follow HTTPS_PROXY"]
+        else:
+            line += [" asked the proxy nothing, where the recording has requests. Its client goes"]
+            line += [" round the proxy, or it no longer uses the backend"]
+        yield _of(cases, line, unseen.side)
+
+
+@rule("review", "Recording changed", "{count:recording} changed")
+def recording_changed(run: Replayed) -> Iterator[Seen]:
+    """The branch changes a recorded answer. Both sides got the new one, which may hide a loss."""
+    for file, requests in _use(run).edited.items():
+        line = [Quoted(file), ": the base's commit has another answer to "]
+        marks = list(map(mark_of, requests.values()))
+        yield Seen([*line, *quoted_list(list(requests), FEW)], path=file, marks=marks)
+
+
+@rule("review", "Error hidden", "{tools:tool} hid an error of the backend")
+def backend_error_hidden(run: Replayed) -> Iterator[Seen]:
+    """The backend refuses a request, and only the branch makes an empty success of that."""
+    return _swallowed([each for each in _use(run).swallowed if each.is_new], "the branch answers")
+
+
+@rule("note", "Error hidden")
+def backend_error_always_hidden(run: Replayed) -> Iterator[Seen]:
+    """The backend refuses a request, and both sides make an empty success of that."""
+    return _swallowed([it for it in _use(run).swallowed if not it.is_new], "both sides answer")
+
+
+@rule("note", "More requests")
+def more_backend_requests(run: Replayed) -> Iterator[Seen]:
+    """A case asks more of the backend on the branch."""
+    for case, (before, after) in _use(run).requests.items():
+        if after > before:
+            said = f": {plural(after, 'request')} to the backend, where the base makes {before:,}"
+            yield Seen([Quoted(case), said], path=case, cases=[case])
+
+
+@rule("note", "Recorded apart")
+def recorded_apart(run: Replayed) -> Iterator[Seen]:
+    """The branch asks something else, and its answer is newer or is not in the base's commit."""
+    for each in _use(run).apart:
+        before, after = each.days
+        said = ": the branch is answered from recordings" + " that it adds" * each.is_added
+        if before != after:
+            said += f" of {after}, and the base from those of {before}"
+        yield Seen([Quoted(each.case), said], path=each.case, cases=[each.case])
+
+
+@rule("note", "Refused")
+def host_refused(run: Replayed) -> Iterator[Seen]:
+    """The server tried to reach a host that is not listed under `backend`."""
+    for host in _use(run).refused:
+        line = [Quoted(host), ": to record it, list it under ", Quoted("backend.hosts"), " in "]
+        yield Seen([*line, SETTINGS], path=host)
+
+
+def _use(run: Replayed) -> BackendUse:
+    return run.backend or BackendUse()
+
+
+def _with_cases(found: Sequence[C]) -> Iterator[tuple[C, list[str]]]:
+    """Joins those that differ only in their case."""
+    groups: dict[C, list[str]] = {}
+    for each in found:
+        cases = groups.setdefault(replace(each, case=""), [])
+        cases += [each.case] if each.case and each.case not in cases else []
+    return iter(groups.items())
+
+
+def _of(cases: Sequence[str], line: Line, path: str = "") -> Seen:
+    return Seen(line, path=path, cases=cases, marks=list(map(mark_of, cases)))
+
+
+def _swallowed(found: Sequence[Swallowed], who: str) -> Iterator[Seen]:
+    for each, cases in _with_cases(found):
+        line = [Quoted(each.tool), *in_cases(cases), f": the backend gives {each.status} for "]
+        what = "an empty success" if each.is_empty else "a success"
+        line += [Quoted(each.request), f", and {who} with {what}"]
+        yield replace(_of(cases, line, each.request), tool=each.tool)
