@@ -365,6 +365,18 @@ REGRESSIONS = [
         [define(AUDIT), (GET, 'return {"history": audit(2000)} | find(args["id"])')],
         exit=1,
     ),
+    Branch(
+        "shorter-descriptions",
+        "Descriptions stop at their first comma, and no longer say that pages count from 0.",
+        [(DESCRIPTION, '"description": description.split(",")[0],')],
+        exit=3,
+    ),
+    Branch(
+        "random-ids-respelt",
+        "Random ids are shorter, and one is no longer a UUID.",
+        [("str(uuid.uuid4())", "uuid.uuid4().hex[:16]"), (".hex[:12]", ".hex[:10]")],
+        **changed("whoami", "meta.request_id"),
+    ),
 ]
 
 HARMLESS = [
@@ -418,11 +430,6 @@ HARMLESS = [
         [("**{row['id']}**", "{row['id']}"), ('["", f"## {heading}", ""]', '[f"## {heading}"]')],
     ),
     Branch(
-        "shorter-descriptions",
-        "Descriptions stop at their first comma.",
-        [(DESCRIPTION, '"description": description.split(",")[0],')],
-    ),
-    Branch(
         "optional-argument",
         "Search takes an optional limit, and has none by default.",
         [
@@ -439,11 +446,6 @@ HARMLESS = [
         "small-new-tool",
         "A tool with a short description is added.",
         [define('@tool("Count issues.")\ndef count_issues(args):\n    return {"n": len(ISSUES)}')],
-    ),
-    Branch(
-        "random-ids-respelt",
-        "Random ids are shorter, and still strings that work.",
-        [("str(uuid.uuid4())", "uuid.uuid4().hex[:16]"), (".hex[:12]", ".hex[:10]")],
     ),
     Branch(
         "catalog-sorted",

@@ -21,7 +21,7 @@ ASSAY = Path(sys.executable).with_name("assay")
 def make_repository(folder):
     (folder / ".assay").mkdir()
     shutil.copy(HERE / "calls.yaml", folder / ".assay")
-    # The server's random ids would earn each branch ten repeats, and the run half an hour.
+    # The server's random ids would earn each branch ten repeats.
     (folder / ".assay/config.yaml").write_text("max_repeats: 3\n")
     (folder / "tracker.py").write_text(SOURCE)
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
