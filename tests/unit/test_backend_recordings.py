@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import time
 import uuid
 from base64 import b64encode
@@ -16,11 +17,15 @@ from origin import origin
 from assay.base.errors import AssayError
 from assay.measure.backend import har
 from assay.measure.backend.answers import Recorder, Replayer, Visit
+from assay.measure.backend.credentials import Credentials
 from assay.measure.backend.key import key_of
 from assay.measure.backend.masks import Masks
 from assay.measure.backend.messages import MAX_BODY_BYTES, Request, Response
+from assay.measure.backend.proxy import Proxy
 from assay.measure.backend.recordings import FOLDER, Recordings
 from assay.measure.backend.upstream import Upstream
+from assay.spec.backend import Backend
+from assay.spec.config import Server
 
 TOKEN, DUMMY = "s3cr3t/T0ken+value", "dummy0token0value"
 FORM = [("content-type", har.FORM)]
@@ -264,3 +269,28 @@ def test_what_cannot_be_recorded_is_a_miss_with_its_reason(project):
     project.answers = Recorder(Recordings({}), Masks({}), Upstream([]))
     assert project.ask("/a").status == 400
     assert "certificate is not trusted" in str(project.answers.failures)
+
+
+def test_recording_goes_through_the_users_own_proxy(tmp_path, monkeypatch):
+    with Proxy(["127.0.0.2"], lambda _: Response(200, [], b"proxied"), print) as theirs:
+        (tmp_path / "theirs.pem").write_text(theirs.certificate)
+        monkeypatch.setattr("assay.measure.backend.upstream.is_loopback", lambda _: False)
+        for name, value in [("HTTPS_PROXY", f"http://127.0.0.1:{theirs.port}"), ("NO_PROXY", "")]:
+            monkeypatch.setenv(name, value)
+            monkeypatch.setenv(name.lower(), value)
+        upstream = Upstream([str(tmp_path / "theirs.pem")])
+        assert upstream.send(Request("GET", "https://127.0.0.2", "/")).body == b"proxied"
+
+
+def test_replay_gives_a_dummy_for_each_secret_and_keeps_what_is_none(monkeypatch):
+    given = {"SET": TOKEN, "ADDRESS": "https://api.localhost/v1", "PUBLIC": "acme-industries-1"}
+    for name, value in given.items():
+        monkeypatch.setenv(name, value)
+    env = {name: f"${{{name}}}" for name in [*given, "UNSET", "SHAPED"]}
+    server = Server(command="x", env=env, not_secret=["PUBLIC"])
+    backend = Backend(hosts=["HTTPS://API.localhost/"], dummies={"SHAPED": "xoxb-0"})
+    with Credentials([server], backend).as_dummies():
+        seen = {name: os.environ[name] for name in env}
+    assert seen.pop("SET")[:5] == seen.pop("UNSET")[:5] == "dummy"
+    assert seen == {"ADDRESS": given["ADDRESS"], "PUBLIC": given["PUBLIC"], "SHAPED": "xoxb-0"}
+    assert (os.environ["SET"], os.getenv("UNSET")) == (TOKEN, None)

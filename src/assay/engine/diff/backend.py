@@ -37,6 +37,13 @@ from assay.spec.diff_settings import SETTINGS
 BASE, HEAD = ARMS
 
 
+class UnrecordedStart(Exception):
+    """Every case, and the catalog too, may depend on what a server asks as it starts."""
+
+    def __init__(self, use: BackendUse) -> None:
+        self.use = use
+
+
 class RecordedBackend:
     def __init__(
         self,
@@ -73,7 +80,7 @@ class RecordedBackend:
             self._open_doors()
             self._routing = Routing(self._backend, proxy, folder, self._authorities)
             held.enter_context(self.watch.taken())
-            self._record() if record else self._replay()
+            (self._record if record else self._replay)()
             yield
         if proxy.failure:
             raise proxy.failure
@@ -112,20 +119,19 @@ class RecordedBackend:
 
     def use(self) -> BackendUse:
         cases = {self._names.get(safe, safe): runs for safe, runs in self.watch.runs.items()}
-        use = self._summing().use(cases, self.watch.process.start.asked)
+        use = self._summing().use(cases, self.watch.at_start)
         return replace(use, refused=self._all_refused())
 
-    def miss_at_start(self) -> BackendUse | None:
-        """Tells whether the last server to start lacked an answer."""
-        start = self.watch.process.start
-        if not start.misses:
-            return None
-        miss = self._summing().miss("", start.side, start.misses[0])
-        if self._recorder:
-            raise AssayError(f"Could not record {miss.request}. {miss.reason}")
-        return BackendUse(
-            bool(self.recordings.exchanges), misses=[miss], refused=self._all_refused()
-        )
+    @contextmanager
+    def starting(self) -> Iterator[None]:
+        """A miss goes before any failure to start, which it may have caused."""
+        try:
+            yield
+        finally:
+            start = self.watch.process.start
+            if start.misses:
+                miss = self._summing().miss("", start.side, start.misses[0])
+                raise UnrecordedStart(replace(self.use(), misses=[miss]))
 
     def advice_on_start(self) -> str:
         """Says what a server that does not start may lack."""

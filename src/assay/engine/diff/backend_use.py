@@ -19,8 +19,8 @@ from assay.replies.reply import Reply
 BASE, HEAD = ARMS
 Sides = Mapping[str, Sequence[Run]]
 OF_THE_NETWORK = re.compile(
-    r"(?i)conn|fetch failed|resolv|getaddrinfo|ENOTFOUND|EAI_|certificate|ssl|tls|timed? ?out"
-    r"|network|socket|dial |urlopen|curl"
+    r"(?i)connect|ECONN|fetch failed|not resolve|getaddrinfo|ENOTFOUND|EAI_|not known|certificate"
+    r"|\b(ssl|tls|curl|dial|socket|network|urlopen)|timed out"
 )
 NOTHING = re.compile(r"(?i)\W*((found )?(no|0|nothing|none)\b[^\n]{0,80})?\s*")
 
@@ -36,7 +36,9 @@ class Summing:
     def use(self, cases: Mapping[str, Sides], at_start: Sequence[Asked]) -> BackendUse:
         misses = [miss for name, sides in cases.items() for miss in self._misses(name, sides)]
         missed = {each.case for each in misses}
-        unseen = [it for name in cases if name not in missed for it in _unseen(name, cases[name])]
+        is_unused = not (at_start or any(_asked(it, arm) for it in cases.values() for arm in ARMS))
+        others = (name for name in cases if name not in missed)
+        unseen = [each for name in others for each in _unseen(name, cases[name], is_unused)]
         left_out = missed | {each.case for each in unseen}
         kept = {name: sides for name, sides in cases.items() if name not in left_out}
         calls = (call for name in left_out for run in _runs(cases[name]) for call in run.calls)
@@ -68,9 +70,12 @@ class Summing:
         found: dict[str, dict[str, str]] = {}
         for each in asked:
             old = self.of_base.find(each.key, each.after, each.at)
-            if each.exchange and old and old.reply(each.turn) != each.reply:
-                requests = found.setdefault(f"{FOLDER}/{each.exchange.file}", {})
-                requests[str(each.exchange.key)] = digest(repr(each.reply).encode())
+            if not (old and (new := each.exchange)):
+                continue
+            # A new placeholder would have one answer serve other requests too.
+            if old.reply(each.turn) != each.reply or (new.key.varies and new.key != old.key):
+                requests = found.setdefault(f"{FOLDER}/{new.file}", {})
+                requests[str(old.key)] = digest(repr((new.key, each.reply)).encode())
         return found
 
     def _apart(self, case: str, sides: Sides) -> Iterator[Apart]:
@@ -108,34 +113,44 @@ def _most(sides: Sides, arm: str) -> int:
     return max((len(run.visit.asked) for run in sides.get(arm, ())), default=0)
 
 
-def _unseen(case: str, sides: Sides) -> Iterator[Unseen]:
+def _unseen(case: str, sides: Sides, is_unused: bool) -> Iterator[Unseen]:
+    """`is_unused` says that no case at all asked the proxy anything."""
     for run in _runs(sides):
         for each in sorted(run.bypasses, key=repr):
             yield Unseen(case, run.visit.side, each.program, each.address)
             return
-    silent = {run.visit.side: run for run in _runs(sides) if run.is_silent}
+    for before, after in _side_by_side(sides):
+        if before.asked and not after.asked and _is_cut_off(after) and not _is_cut_off(before):
+            yield Unseen(case, HEAD)
+            return
+    silent = {run.visit.side: run for run in _runs(sides) if run.is_silent or is_unused}
     for arm, run in silent.items():
-        errors = [call.reply.text for call in run.calls if call.reply.error]
-        is_cut_off = any(map(OF_THE_NETWORK.search, errors))
+        works = run.calls and not any(call.reply.error for call in run.calls)
         # A call that broke before its request stays broken, and a base may just lack the feature.
-        if is_cut_off or (run.calls and not errors and HEAD in silent):
+        if any(map(_is_cut_off, run.calls)) or (works and HEAD in silent):
             yield Unseen(case, arm)
             return
 
 
-def _swallowed(case: str, sides: Sides) -> Iterator[Swallowed]:
-    def is_refused(call: Answered) -> bool:
-        return bool(call.asked) and call.asked[-1].reply.status >= 400
+def _is_cut_off(call: Answered) -> bool:
+    return call.reply.error and bool(OF_THE_NETWORK.search(call.reply.text))
 
+
+def _side_by_side(sides: Sides) -> Iterator[tuple[Answered, Answered]]:
     for base, head in zip(sides.get(BASE, ()), sides.get(HEAD, ()), strict=False):
-        for before, after in zip(base.calls, head.calls, strict=False):
-            if before.tool != after.tool or after.reply.error or not is_refused(after):
-                continue
-            is_empty, last = _is_empty(after.reply), after.asked[-1]
-            if is_empty or before.reply.error:
-                is_new = before.reply.error or not _is_empty(before.reply)
-                request = str(last.exchange.key if last.exchange else last.key)
-                yield Swallowed(case, after.tool, request, last.reply.status, is_empty, is_new)
+        pairs = zip(base.calls, head.calls, strict=False)
+        yield from ((before, after) for before, after in pairs if before.tool == after.tool)
+
+
+def _swallowed(case: str, sides: Sides) -> Iterator[Swallowed]:
+    for before, after in _side_by_side(sides):
+        if after.reply.error or not after.asked or after.asked[-1].reply.status < 400:
+            continue
+        is_empty, last = _is_empty(after.reply), after.asked[-1]
+        if is_empty or before.reply.error:
+            is_new = before.reply.error or not _is_empty(before.reply)
+            request = str(last.exchange.key if last.exchange else last.key)
+            yield Swallowed(case, after.tool, request, last.reply.status, is_empty, is_new)
 
 
 def _is_empty(reply: Reply) -> bool:

@@ -13,7 +13,7 @@ from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
 from assay.base.schema import Json
 from assay.base.secrets.references import References
-from assay.engine.diff.backend import RecordedBackend
+from assay.engine.diff.backend import RecordedBackend, UnrecordedStart
 from assay.engine.diff.backend_use import with_backend
 from assay.engine.diff.builds import Builds
 from assay.engine.diff.cases import Chosen, cases_of, choose
@@ -142,6 +142,12 @@ class Diff:
         command = _command_line(self.servers[HEAD], runtimes[HEAD])
         base, head = (_label(self.sides[arm], runtimes[arm]) for arm in ARMS)
         labels = Labels(base, head, command)
+        try:
+            return self._compare(labels, runtimes)
+        except UnrecordedStart as start:
+            return self._judge(labels, Replayed(backend=start.use))
+
+    def _compare(self, labels: Labels, runtimes: dict[str, Runtime]) -> DiffResult:
         backend = self.backend
         with (
             service.running(self.settings.service, self.project, self.root / "logs/service.log"),
@@ -150,8 +156,6 @@ class Diff:
             try:
                 before = self._catalog(BASE, runtimes[BASE])
             except AssayError as error:
-                if unrecorded := self._unrecorded_start(labels):
-                    return unrecorded
                 advice = f"Give another command after `--`, or what it needs in {SETTINGS}."
                 if isinstance(self.sides[BASE], Published):
                     advice += " If a newer dependency broke it, hold that back with 'base_pins'."
@@ -161,18 +165,12 @@ class Diff:
                     f"`{_command_line(self.servers[BASE], runtimes[BASE])}`. {advice}\n{error}"
                 ) from None
             self._remember()
-            if unrecorded := self._unrecorded_start(labels):
-                return unrecorded
             try:
                 after = self._catalog(HEAD, runtimes[HEAD])
             except AssayError as error:
-                failure = Problem(tool="", reason=str(error))
-                broken = Replayed(
-                    Changes(broken=[failure]), backend=backend.use() if backend else None
-                )
-                return self._unrecorded_start(labels) or DiffResult(labels, broken)
-            if unrecorded := self._unrecorded_start(labels):
-                return unrecorded
+                broken = Changes(broken=[Problem(tool="", reason=str(error))])
+                use = backend.use() if backend else None
+                return DiffResult(labels, Replayed(broken, backend=use))
             drafter = self._drafter(before.tools + after.tools)
             self._draft(drafter, self._ready(BASE, runtimes[BASE], before))
             chosen = self._choose_cases(before, after, drafter.allowed)
@@ -187,7 +185,7 @@ class Diff:
             if backend and self.request.record:
                 backend.end_recording()
                 done = self._replay(chosen.cases, runtimes, read_only)
-            use = backend and backend.use()
+            use = backend.use() if backend else None
         everything, done = done.grades, done.without(use.left_out if use else ())
         run = replayed_in(done.grades, self.request.max_regression)
         run = replace(
@@ -197,20 +195,19 @@ class Diff:
             is_drafted=chosen.is_drafted,
             new_tools=new_tools,
         )
-        suite, side = done.verdicts.suite, self.sides[BASE]
-        against = (side.commit or "")[:12] if isinstance(side, Revision) else base
-        verdict = suite.verdict if suite else "inconclusive"
+        suite = done.verdicts.suite
+        result = self._judge(labels, run, suite.verdict if suite else "inconclusive")
+        done.save(self.root, result.findings)
+        return result
+
+    def _judge(self, labels: Labels, run: Replayed, verdict: str = "inconclusive") -> DiffResult:
+        side = self.sides[BASE]
+        against = (side.commit or "")[:12] if isinstance(side, Revision) else labels.base
         result = DiffResult(labels, run, self._accepted(against), verdict)
         if self.request.accept:
             accepted.add(self.project / ACCEPTED, result.findings, against)
             result = replace(result, accepted=self._accepted(against))
-        done.save(self.root, result.findings)
         return result
-
-    def _unrecorded_start(self, labels: Labels) -> DiffResult | None:
-        """Every case, and the catalog too, may depend on what a server asks as it starts."""
-        use = self.backend and self.backend.miss_at_start()
-        return DiffResult(labels, Replayed(backend=use)) if use else None
 
     def _replay(
         self, cases: dict[str, Calls], runtimes: dict[str, Runtime], read_only: set[str]
@@ -254,7 +251,8 @@ class Diff:
         following = cohort.study.arms[arm] if self.settings.setup else None
         for observer in self.observers:
             observer.server_starts(arm)
-        with self.builds.started(arm, runtime):
+        starting = self.backend.starting() if self.backend else nullcontext()
+        with starting, self.builds.started(arm, runtime):
             catalog = list_catalog(self.root, arm, self.servers[arm], runtime, cohort, following)
         for observer in self.observers:
             observer.server_ended(arm)

@@ -50,10 +50,10 @@ def proxy_bypassed(run: Replayed) -> Iterator[Seen]:
         line = [SIDES[unseen.side], *in_cases(cases)]
         if unseen.program:
             line += [": ", Quoted(unseen.program), " went round the proxy, to "]
-            line += [Quoted(unseen.address), ". Have its client follow HTTPS_PROXY"]
+            line += [Quoted(unseen.address), ". Have its client follow ", Quoted("HTTPS_PROXY")]
         else:
-            line += [" asked the proxy nothing, where the recording has requests. Its client goes"]
-            line += [" round the proxy, or it no longer uses the backend"]
+            line += [" made a call that asked the proxy nothing. Either its client ignores "]
+            line += [Quoted("HTTPS_PROXY"), ", or it does not use the backend"]
         yield _of(cases, line, unseen.side)
 
 
@@ -61,7 +61,7 @@ def proxy_bypassed(run: Replayed) -> Iterator[Seen]:
 def recording_changed(run: Replayed) -> Iterator[Seen]:
     """The branch changes a recorded answer. Both sides got the new one, which may hide a loss."""
     for file, requests in _use(run).edited.items():
-        line = [Quoted(file), ": the base's commit has another answer to "]
+        line = [Quoted(file), ": it differs from the base's for "]
         marks = list(map(mark_of, requests.values()))
         yield Seen([*line, *quoted_list(list(requests), FEW)], path=file, marks=marks)
 

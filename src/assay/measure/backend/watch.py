@@ -15,6 +15,8 @@ from assay.measure.supervisor.supervisor import Launch
 from assay.measure.trials.observer import Observer
 from assay.replies.reply import Call, Reply
 
+LOOK_SECONDS = 0.1  # between looks at the sockets of a call that is slow
+
 
 @dataclass(frozen=True)
 class Answered:
@@ -64,6 +66,7 @@ class Watch(Observer, Detour):
         self._home = ""
         self._run: Run | None = None
         self._call_from = 0
+        self._answered = threading.Event()
         self.writing: Collection[str] = ()
         """The cases that call a tool which is not marked read-only."""
         self.start_over(answers)
@@ -76,6 +79,8 @@ class Watch(Observer, Detour):
         """By case and side."""
         self.process = Process(Visit("", None))
         """The last to start."""
+        self.at_start: list[Asked] = []
+        """What the processes asked outside their cases."""
         self.draft()
 
     @property
@@ -112,16 +117,26 @@ class Watch(Observer, Detour):
         if self._run:
             self._visit = self._run.visit
             self._call_from = len(self._visit.asked)
+            if self._run.repeat == 1:  # looking is slow, and a client is the same each time
+                self._answered = answered = threading.Event()
+                threading.Thread(target=self._look_until, args=(answered,), daemon=True).start()
+
+    def _look_until(self, answered: threading.Event) -> None:
+        process, home = self.process, self._home
+        while not answered.wait(LOOK_SECONDS):
+            process.bypasses.update(self._bypasses(home))
 
     def call_ended(self, call: Call, reply: Reply) -> None:
+        self._answered.set()
         if run := self._run:
             asked = run.visit.asked[self._call_from :]
             run.calls.append(Answered(call.tool, reply, asked))
-            if run.repeat == 1:  # looking is slow, and a client is the same each time
-                self.process.bypasses |= self._bypasses(self._home)
+            if run.repeat == 1:
+                self.process.bypasses.update(self._bypasses(self._home))
 
     def case_ended(self, arm: str, case: str, repeat: int) -> bool:
         assert self._run
+        self._answered.set()
         with self._lock:
             run, process, self._run = self._run, self.process, None
             self._visit = process.start
@@ -140,6 +155,7 @@ class Watch(Observer, Detour):
         return bool(run.is_silent or run.bypasses or (run.misses and may_be_a_hit))
 
     def server_ended(self, arm: str) -> None:
+        self.at_start += self.process.start.asked
         for key, cases in self.process.missed.items():
             self._missed.setdefault((arm, key), cases)
         self.draft()

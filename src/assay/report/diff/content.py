@@ -168,6 +168,8 @@ def _backend(run: Replayed) -> Fold | None:
     ranked = sorted(run.backend.requests.items(), key=lambda it: -abs(it[1][1] - it[1][0]))
     rows = [Row([case, *map(number, counts), change_between(*counts)]) for case, counts in ranked]
     table = Table(["Case", "Before", "After", "Change"], rows)
+    if run.task_failed:
+        return Fold("Backend requests, up to where the task failed", [table])
     return Fold(f"Backend requests: {_moved(*run.backend.totals)}", [table])
 
 
