@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import sys
 
 import rattler
@@ -20,6 +21,7 @@ async def install(prefix: str, *specs: str) -> dict[str, str]:
 
 
 try:
-    print(json.dumps(asyncio.run(install(*sys.argv[1:]))))
+    print(json.dumps(asyncio.run(install(*sys.argv[1:]))), flush=True)
 except Exception as error:  # rattler's errors have no common base
     sys.exit(str(error))
+os._exit(0)  # rattler's threads can crash an interpreter that is shutting down
