@@ -8,10 +8,10 @@ from itertools import combinations
 from assay.base.errors import some_of
 from assay.base.words import all_of, listed, plural
 from assay.engine.diff.drafting.explore import Explorer
-from assay.engine.diff.drafting.meaning import VERBS
 
 MOST_WEIGHED = 20  # names, of which each pair is tried
 MOST_LISTED = 60
+READING = ("get", "list", "read", "search", "describe")
 
 
 def advice(explorer: Explorer, unmarked: Sequence[str]) -> Iterator[str]:
@@ -26,7 +26,7 @@ def advice(explorer: Explorer, unmarked: Sequence[str]) -> Iterator[str]:
         yield f"No tool is marked read-only, so none was called: {listed(unmarked, MOST_LISTED)}."
         yield (
             "Allow those that are safe to call many times, with any arguments: "
-            f"assay diff --draft --allow {shlex.quote(_pattern(unmarked))}"
+            f"assay diff --draft {_patterns(unmarked)}"
         )
     if best := _most_unlocking([each for each in lacks.values() if each]):
         wanted, count = best
@@ -36,10 +36,11 @@ def advice(explorer: Explorer, unmarked: Sequence[str]) -> Iterator[str]:
 
 
 def reach(explorer: Explorer, cases: int, calls: int) -> str:
-    tools = plural(len(explorer.targets), "tool")
+    if not explorer.targets:
+        return "No tool that is read-only or allowed lacks a case."
     return (
-        f"{plural(cases, 'case')}, found in {plural(calls, 'call')}, reach "
-        f"{len(explorer.reached):,} of the {tools} that are read-only or allowed"
+        f"{plural(calls, 'call')} gave {plural(cases, 'case')}, for {len(explorer.reached):,} of "
+        f"{plural(len(explorer.targets), 'read-only or allowed tool')} that had none."
     )
 
 
@@ -55,7 +56,7 @@ def _most_unlocking(lacks: list[set[str]]) -> tuple[tuple[str, ...], int] | None
     return max((each for each in unlocked if each[1]), key=lambda each: each[1], default=None)
 
 
-def _pattern(tools: Sequence[str]) -> str:
-    """Only an example: a name does not show that a tool is safe."""
-    starts = (f"{verb}*" for tool in tools for verb in sorted(VERBS) if tool.startswith(verb))
-    return next((start for start, _ in Counter(starts).most_common(1)), "PATTERN")
+def _patterns(tools: Sequence[str]) -> str:
+    """Only examples: a name does not show that a tool is safe."""
+    verbs = [verb for verb in READING if any(tool.startswith(verb) for tool in tools)]
+    return " ".join(f"--allow '{verb}*'" for verb in verbs) or "--allow PATTERN"

@@ -64,10 +64,9 @@ class Drafter:
         if (self.project / file).exists():
             with editing(self.project / file) as document:
                 document.update(drafted)
-            self.say(f"Added to {file}: {reach(explorer, len(drafted), made)}, and had no case.")
         else:
             write(self.project / file, first_file(drafted, base.tools, explorer))
-            self.say(f"Drafted {file}: {reach(explorer, len(drafted), made)}.")
+        self.say(f"Drafted {file}. {reach(explorer, len(drafted), made)}")
         unmarked = sorted(_names(base.tools) - explorer.tools.keys() - called)
         for line in advice(explorer, unmarked):
             self.say(line)

@@ -1,8 +1,11 @@
 """Chooses each next call from the replies so far. `calling` makes them."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice, product
+from statistics import fmean
 from typing import Any
 
 from assay.base.schema import Json
@@ -15,7 +18,9 @@ from assay.engine.diff.drafting.wants import Want, wants_of
 from assay.judge.changes.steps import said
 from assay.replies.reply import Call, Reply, compact
 
-MOST_TRIES = 10  # guesses at one tool
+MOST_TRIES = 12  # guesses at one tool
+# How many it may have had, by the fit that is asked for. Some are kept for values of another kind.
+TRIES = {SURE: 6, LIKELY: 9, POSSIBLE: MOST_TRIES}
 DENIAL = re.compile(r"(?i)\b(no|not|none|nothing|unknown|invalid|missing|cannot|error)\b|n't\b")
 
 Calls = Generator[Call, Reply | str, None]
@@ -31,6 +36,10 @@ class Tool:
     tries: int = 0
     refusal: str = ""
     """What the best guess was answered with, if that failed."""
+    missed: Counter[object] = field(default_factory=Counter)
+    """How often each value, and each kind of value, was in a guess."""
+    asked: list[list[Want]] = field(default_factory=list)
+    """The optional arguments that each of its errors named."""
     best: Visit | None = None
     is_settled: bool = False
     """Whether no better reply is looked for."""
@@ -70,18 +79,14 @@ class Explorer:
     def reach(self) -> Calls:
         """Makes the surest calls first, since their replies may spare the doubtful ones."""
         others = [tool for tool in self.tools.values() if tool not in self.targets]
-        turns = [(bar, it) for bar in (SURE, LIKELY, POSSIBLE) for it in (self.targets, others)]
+        turns = [(bar, tools) for bar in TRIES for tools in (self.targets, others)]
         while not all(tool.is_settled for tool in self.targets):
-            for bar, tools in turns:
-                made = 0
-                for tool in tools:
-                    if (guess := self._next_guess(tool, bar)) is not None:
-                        made += 1
-                        yield from self._try(tool, guess)
-                if made:
-                    break
-            else:
+            # A round is chosen before any of it is made, which keeps the chains short.
+            rounds = (list(self._next_guesses(tools, bar)) for bar, tools in turns)
+            if not (chosen := next(filter(None, rounds), None)):
                 return
+            for tool, guess in chosen:
+                yield from self._try(tool, guess)
 
     def explore(self) -> Calls:
         """Reaches the targets, and varies their calls. That may show values which reach more."""
@@ -97,24 +102,39 @@ class Explorer:
     def needs(self, tool: Tool) -> list[Want]:
         return [want for want in tool.wants if want.is_required or self.pool.given_for(want)]
 
-    def _next_guess(self, tool: Tool, bar: int) -> Guess | None:
-        if tool.is_settled or tool.tries >= MOST_TRIES:
-            return None
-        fresh = (each for each in self._guesses(tool) if _key(tool, each) not in self._visits)
-        return next((it for it in fresh if all(each.fit >= bar for each in it.values())), None)
+    def _next_guesses(self, tools: Iterable[Tool], bar: int) -> Iterator[tuple[Tool, Guess]]:
+        for tool in tools:
+            if tool.is_settled or tool.tries >= TRIES[bar]:
+                continue
+            # An empty reply to the right kind of value is no reason to try the wrong kind.
+            least = max(bar, min(SURE, _fit(tool.best.guess))) if tool.best else bar
+            for guess in self._guesses(tool):
+                if _fit(guess) >= least and _key(tool, guess) not in self._visits:
+                    yield tool, guess
+                    break
 
     def _guesses(self, tool: Tool) -> Iterator[Guess]:
-        """A schema may leave optional what the tool cannot do without, and its error name it."""
+        """A schema may leave optional what the tool cannot do without."""
         needs = self.needs(tool)
-        optional = [want for want in tool.wants if want not in needs] if tool.refusal else []
-        told = f" {' '.join(words_of(tool.refusal))} "
-        named = [want for want in optional if f" {' '.join(want.meaning.name)} " in told]
-        ids = [want for want in optional if want.meaning.role and not self.pool.lacking([want])]
-        for more in (*([want] for want in named), named):
-            yield from self.pool.guesses([*needs, *more])[:2]
-        yield from self.pool.guesses(needs)
-        for want in ids:
-            yield from self.pool.guesses([*needs, want])[:1]
+        more = [*islice(product(*tool.asked), MOST_TRIES), [*chain(*tool.asked)], []]
+        if tool.refusal and not tool.asked:
+            optional = (want for want in tool.wants if want.meaning.role and want not in needs)
+            more += ([want] for want in optional if not self.pool.lacking([want]))
+
+        def doubt(guess: Guess) -> float:
+            misses = sum(tool.missed[each] for each in _parts(guess))
+            return misses / max(len(guess), 1) - fmean([it.fit for it in guess.values()] or [10])
+
+        for wants in dict.fromkeys(tuple(dict.fromkeys([*needs, *each])) for each in more):
+            yield from sorted(self.pool.guesses(wants), key=doubt)
+
+    def _refuse(self, tool: Tool, visit: Visit) -> None:
+        tool.refusal = tool.refusal or said(visit.reply)
+        told = f" {' '.join(words_of(said(visit.reply)))} "
+        named = [want for want in tool.wants if f" {' '.join(want.meaning.name)} " in told]
+        known = {*visit.guess, *(want for group in tool.asked for want in group)}
+        if named and known.isdisjoint(named):
+            tool.asked.append(named)
 
     def _visit(self, tool: Tool, guess: Guess) -> Generator[Call, Reply | str, Visit | None]:
         """No call is made twice."""
@@ -129,10 +149,11 @@ class Explorer:
 
     def _try(self, tool: Tool, guess: Guess) -> Calls:
         tool.tries += 1
+        tool.missed.update(_parts(guess))
         if not (visit := (yield from self._visit(tool, guess))):
             return
         if is_refusal(visit.reply):
-            tool.refusal = tool.refusal or said(visit.reply)
+            self._refuse(tool, visit)
             return
         absent = variants.unknown(guess)
         control = (yield from self._visit(tool, guess | absent)) if absent else None
@@ -176,6 +197,15 @@ class Explorer:
             if second and is_page and second.reply.result != first.reply.result:
                 tool.others["page-2"] = [first, second]
                 return
+
+
+def _fit(guess: Guess) -> int:
+    return min((choice.fit for choice in guess.values()), default=10)
+
+
+def _parts(guess: Guess) -> Iterator[object]:
+    for want, choice in guess.items():
+        yield from ((want, str(choice.value)), (want, choice.found.meaning.about))
 
 
 def _key(tool: Tool, guess: Guess) -> str:

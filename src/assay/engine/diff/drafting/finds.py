@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from assay.engine.diff.drafting.meaning import meaning_of, subject_of, words_of
 from assay.engine.diff.drafting.visits import Found, Visit
 from assay.judge.changes.playback import given
 from assay.replies.parsed import Parsed
-from assay.replies.paths import leaves, spell
+from assay.replies.paths import is_row, leaves, spell
 from assay.replies.trace.locate import KEY, PROSE, Place, columns_of, is_opaque
 from assay.spec.plans.steps import Step
 from assay.spec.plans.templates import is_template
@@ -41,6 +42,9 @@ def in_reply(visit: Visit) -> list[Found]:
     # `search(type=table)` lists tables.
     chosen = [str(it.value) for want, it in visit.guess.items() if want.argument.choices]
     owners = [*subject[-1:], *(word for each in chosen for word in words_of(each)[-1:])]
+    # The ids that `list_project_members(project_id)` gives are not those of projects.
+    given_words = {word for want in visit.guess for word in want.meaning.name}
+    subject = (*(word for word in subject[:-1] if word not in given_words), *subject[-1:])
     finds = [*_in_data(parsed, owners, subject), *_in_prose(parsed.prose, owners, subject)]
     finds += [Found(link.get("uri"), meaning_of("url", owners)) for link in visit.reply.links]
     finds = [each for each in finds if _is_usable(each.value)]
@@ -72,7 +76,7 @@ def _in_data(parsed: Parsed, owners: list[str], subject: tuple[str, ...]) -> Ite
         about = list(words_of(parents[-1])[-1:] if parents else ())
         # The tool's name says what its rows are, whatever they are wrapped in.
         is_main = len(names[path]) == outermost or (holder.endswith("[]") and path.count("[]") == 1)
-        if path.endswith(KEY) or (is_main and path.endswith("[]")):
+        if path.endswith(KEY) or (is_main and path.endswith("[]") and path.count("[]") == 1):
             about, name = [*about, *words_of(name)[-1:]], ""
         for row, cell in enumerate(cells[:MOST_ROWS]):
             own = [*about, *kinds.get((holder, cell.row), ()), *(owners if is_main else ())]
@@ -113,8 +117,15 @@ def _in_folder_asked(visit: Visit, finds: list[Found]) -> Iterator[Found]:
     """A listing names its entries, and the next call takes their paths."""
     for want, choice in visit.guess.items():
         is_folder = want.meaning.role == "path" or want.meaning.name == ("directory",)
-        for each in finds if is_folder and isinstance(choice.value, str) else []:
-            if each.meaning.name in ((), ("name",)) and each.meaning.about & {"file", "directory"}:
+        if (
+            not is_folder
+            or not isinstance(choice.value, str)
+            or "file" in choice.found.meaning.about
+        ):
+            continue
+        for each in finds:
+            is_entry = sum(map(is_row, each.row)) == 1 and each.meaning.name in ((), ("name",))
+            if is_entry and each.meaning.about & {"file", "directory"}:
                 path = posixpath.join(choice.value, str(each.value))
                 yield Found(path, meaning_of("path", each.meaning.about), row=each.row)
 
@@ -128,9 +139,11 @@ def _search_words(finds: Iterable[Found]) -> Iterator[Found]:
 
 def in_folder(top: Path, spelt: str) -> Iterator[Found]:
     """Yields a file or a folder, which the server knows as `spelt`, and what it holds."""
-    for path in islice(_walk(top), MOST_FILES):
+    for path in sorted(islice(_walk(top), MOST_FILES), key=_is_binary):
         inner = path.relative_to(top).as_posix()
         about = ["directory"] if path.is_dir() else ["file", *words_of(path.suffix)]
+        if _is_binary(path):
+            about += ["media", "image"]
         if (path / ".git").exists():
             about.append("repo")
         meaning = meaning_of("path", about)
@@ -138,6 +151,14 @@ def in_folder(top: Path, spelt: str) -> Iterator[Found]:
         yield Found(path.name if path == top else inner, meaning_of("", about))
         if word := WORD.search(path.stem) if path.is_file() else None:
             yield Found(word[0], meaning_of("query", near=about))
+
+
+def _is_binary(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return b"\0" in file.read(1024)
+    return False
 
 
 def _walk(top: Path) -> Iterator[Path]:

@@ -1,15 +1,16 @@
 """Puts values together into the calls that are most likely to work."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from assay.engine.diff.drafting.meaning import LIKELY, SURE, Meaning, fit, meaning_of
+from assay.engine.diff.drafting.meaning import LIKELY, SURE, Meaning, fit, meaning_of, subject_of
 from assay.engine.diff.drafting.visits import Choice, Found, Guess
 from assay.engine.diff.drafting.wants import Want
 
-MOST_CHOICES = 8  # for one argument
+MOST_CHOICES = 12  # for one argument
+MOST_OF_A_KIND = 6
 LONGEST_CHAIN = 5  # calls in a case
 TOGETHER = 3  # what a value gains by coming with another of the call
 
@@ -68,19 +69,26 @@ class Pool:
         return {want: guess[want] for want in wants}
 
     def _best(self, want: Want, finds: list[tuple[int, Found]]) -> list[Choice]:
-        def rank(item: tuple[int, Found]) -> tuple[int, bool, int, bool]:
+        subject = set(subject_of(str(want.tool.get("name"))))
+
+        def rank(item: tuple[int, Found]) -> tuple[int, ...]:
             its_fit, found = item
             used = found.source.guess.values() if found.source else []
             is_within = any(each.found in self.given.values() for each in used)
-            is_near = not want.meaning.about.isdisjoint(found.meaning.near)
-            return -its_fit, not is_within, _depth(found), not is_near
+            shared = len(subject & (found.meaning.about | found.meaning.near))
+            # A thing's own id goes before a mention of it, which a branch may well drop.
+            return -its_fit, not is_within, not found.meaning.is_bare, _depth(found), -shared
 
         def distinct() -> Iterator[Choice]:
             seen = set()
+            kinds: Counter[object] = Counter()
             for its_fit, found in sorted(finds, key=rank):
-                if (text := str(found.value)) not in seen and found.may_be_written:
+                kind = found.meaning.about, found.is_own, want.meaning.is_free_text and found.source
+                is_new = (text := str(found.value)) not in seen and kinds[kind] < MOST_OF_A_KIND
+                if is_new and found.may_be_written:
                     seen.add(text)
                     if (value := want.typed(found.value)) is not None:
+                        kinds[kind] += 1
                         yield Choice(found, value, its_fit)
 
         return list(islice(distinct(), MOST_CHOICES))
@@ -89,6 +97,8 @@ class Pool:
         """Returns the arguments for which no good value is known."""
 
         def is_good(choice: Choice) -> bool:
+            if choice.found.meaning.is_free_text:  # any word fits, and the tool may want SQL
+                return choice.found in self.given.values()
             return choice.fit >= (LIKELY if choice.found.is_own else SURE)
 
         return [want for want in wants if not any(map(is_good, self.choices(want)))]

@@ -11,7 +11,7 @@ from assay.engine.diff.drafting.wants import Want
 from assay.replies.trace.locate import CURSOR_WORDS
 
 SMALL_ENUM = 8
-MOST_ENUMS = 2  # of one tool
+MOST_ENUMS = 3  # of one tool
 SIZES = {"limit", "size", "per", "max", "first", "count"}
 OFFSETS = {"offset", "skip", "start"}
 UNUSED_NUMBER = "999999"
@@ -79,6 +79,7 @@ def unknown(guess: Guess) -> Guess:
         (len(choice.found.source.chain) if choice.found.source else 0, index, want)
         for index, (want, choice) in enumerate(guess.items())
         if isinstance(choice.value, int | str) and want.argument.choices is None
+        if choice.found.source or " " not in str(choice.value)  # a statement names no one thing
         if not choice.found.is_own or want.meaning.role or want.meaning.is_free_text
     ]
     if not naming:

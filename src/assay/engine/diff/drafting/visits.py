@@ -76,7 +76,7 @@ class Visit:
         cells = list(leaves(parsed.data))
         asked = [choice.value for choice in self.guess.values()]
         told = [(steps, it) for steps, it in cells if it not in (None, "", [], {}, *asked)]
-        if any(value == [] and len(steps) <= 2 for steps, value in cells):
+        if sum(value == [] and len(steps) <= 2 for steps, value in cells) == 1:
             has_rows = any(isinstance(step, int) for steps, _ in told for step in steps)
             return not has_rows and sum(isinstance(value, str) for _, value in told) < 2
         is_echo = any(value in asked for _, value in cells)

@@ -10,6 +10,7 @@ from typing import Any
 
 from assay.base.schema import Json
 from assay.engine.diff.drafting.meaning import (
+    IDS,
     LIKELY,
     POSSIBLE,
     Meaning,
@@ -21,6 +22,7 @@ from assay.judge.changes.catalog.schemas.graph import Node, linked
 from assay.judge.changes.catalog.schemas.validation import refuses
 from assay.replies.arguments import Argument, arguments_of, mapping
 from assay.replies.paths import Steps
+from assay.replies.trace.likeness import pieces
 
 QUOTED = re.compile(r"""(?<!\w)(['"`])(\S(?:.{0,78}?\S)??)\1(?!\w)""")
 INSTANCE = re.compile(r"(?i)\b(?:e\.g\.|for example|example:|such as)[,:]? +([\w*][\w*./-]*\w)")
@@ -88,14 +90,15 @@ class Want:
             return
         quoted = [found[2] for found in QUOTED.finditer(self.description)]
         for each in (*quoted, *INSTANCE.findall(self.description)):
-            if "://" not in each:
+            if "://" not in each and meaning.role not in IDS:
                 yield POSSIBLE + 2, each
         if setting("format") in ("date", "date-time") or {"date", "time"} & set(meaning.name):
             moment = LATE if ENDS.intersection(meaning.name) else EARLY
             is_time = setting("format") == "date-time" or "time" in meaning.name
             yield LIKELY, moment if is_time else moment[:10]
         if meaning.is_free_text:
-            yield from ((POSSIBLE + 1, each) for each in WILDCARDS)
+            is_pattern = {"pattern", "glob"}.intersection(pieces((self.name,)))
+            yield from ((10 if is_pattern else POSSIBLE, each) for each in WILDCARDS)
         elif not meaning.role:
             least = [1, setting("minimum"), setting("maximum")]
             plain: Json = {"boolean": [False], "object": [{}], "integer": least}

@@ -1,6 +1,5 @@
 """Writes the calls that worked as cases, and the other tools as comments."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,11 +8,12 @@ from typing import Any
 from assay.base.escape import plain
 from assay.base.schema import Json
 from assay.engine.diff.drafting.explore import Explorer, Tool
-from assay.engine.diff.drafting.meaning import subject_of
+from assay.engine.diff.drafting.meaning import VERBS
 from assay.engine.diff.drafting.visits import Choice, Visit
 from assay.engine.diff.drafting.wants import Want, nested, wants_of
 from assay.measure.receipts.format import SCRATCH
 from assay.measure.supervisor.scratch import work_folder
+from assay.replies.trace.likeness import pieces
 from assay.replies.trace.locate import PROSE, places_of
 from assay.spec.editing import flow, inline, spell
 from assay.spec.plans.live import template_for
@@ -92,7 +92,8 @@ def _plan(visits: list[Visit], may_fail: bool, set_up: Collection[str]) -> list[
         if source.set_up_as:
             return source.set_up_as
         if "as" not in steps[source]:
-            subject = re.sub(r"[^a-z_]", "", "_".join(subject_of(source.tool))).strip("_")
+            words = [it for it in pieces((source.tool,)) if it.isascii() and it.isalpha()]
+            subject = "_".join(word for word in words if word not in VERBS)
             steps[source]["as"] = _unused(subject or "reply", "_", names)
         return str(steps[source]["as"])
 
