@@ -80,6 +80,19 @@ def test_only_the_case_that_ends_the_process_is_blamed(tmp_path, fault):
     assert run.alone == {"c1"}
 
 
+@pytest.mark.parametrize(
+    ("head", "said"),
+    [
+        ("{'n': [*asked, args][0]['n']}", "ask gave '0' as n, and not '1'"),
+        ("os._exit(1) if asked else {'n': args['n']}", "the branch"),
+    ],
+)
+def test_what_goes_wrong_only_after_other_calls_needs_review(tmp_path, head, said):
+    [first, *_] = Run(tmp_path, "{'n': args['n']}", head, 3, cases=2).found["findings"]
+    assert (first["rule"], first["cases"]) == ("differs-after-other-calls", ["c1"])
+    assert said in first["message"].replace('"', "'")
+
+
 def test_a_case_that_changes_the_catalog_runs_alone(tmp_path):
     news = '{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}'
     reply = f"args['n'] == 1 and (TOOL.update(title='New') or print({news!r}))"

@@ -78,6 +78,27 @@ def has_value_of_process(repeats: Repeats) -> bool:
     )
 
 
+def after_others(shared: Repeats, alone: Repeats) -> dict[tuple[str, str], tuple[str, str]]:
+    """Returns what a case says alone, and what it twice said after other calls, by tool and path.
+
+    An error is no noise, so once is enough for it.
+    """
+    first, _, third, *_ = among = [_words(calls) for calls in shared]
+    usual, *again = map(_words, alone)
+    found = {}
+    for place in dict.fromkeys(place for each in (usual, *among) for place in each):
+        _, tool, copy, steps = place
+        was = usual.get(place, [])
+        twice = [first] * (first.get(place) == third.get(place))
+        for each in among if (copy, steps[:1]) == ("rest", ("error",)) else twice:
+            now = each.get(place, [])
+            is_steady = all(other.get(place, []) == was for other in again)
+            if is_steady and CLOCK.sub("", " ".join(now)) != CLOCK.sub("", " ".join(was)):
+                path = spell(steps[1:] if steps[0] == "data" else steps[:1])
+                found[tool, path] = " ".join(was), " ".join(now)
+    return found
+
+
 def _variations(repeats: Repeats) -> Iterator[Variation]:
     said = [[each.reply and each.reply.message for each in calls] for calls in repeats]
     if all(each == said[0] for each in said):

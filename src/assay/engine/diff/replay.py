@@ -1,5 +1,6 @@
 """Replays the cases on both sides, by calling the stages of a study in this process."""
 
+import json
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -18,6 +19,7 @@ from assay.engine.workflow.cluster import check_links
 from assay.engine.workflow.forecast import forecasts
 from assay.engine.workflow.preflight import warnings
 from assay.engine.workflow.progress import Display
+from assay.judge.changes.record import Problem
 from assay.judge.findings import Finding
 from assay.judge.grades.format import Grades
 from assay.judge.verdicts.suite import SuiteVerdicts, compare_suite
@@ -35,6 +37,7 @@ from assay.spec.load import load
 from assay.spec.metrics import FEWEST_REPEATS
 
 LAST_RUN = RECEIPTS / "last-run"  # the key of the run that left the receipts, once it has ended
+LAPSES = RECEIPTS / "lapses.json"
 WOBBLE = 1.0  # counts that move by no more than this share are judged by their extremes
 
 
@@ -119,7 +122,19 @@ def replay(
         together = Together([it for it in new if {*it.tools} <= {*read_only}], runtimes, shared)
         rewritten = _replay_all(root, cases, ran, together, max_regression)
     grades = {name: case.grades for name, case in ran.items()}
+    for case, said in _lapses(root, together).items():
+        if changes := next(it.grades.changes for it in ran.values() if it.name == case):
+            changes.lapses.append(Problem(tool="", reason=said))
     return Replay(grades, {name: case.cohort for name, case in ran.items()}, rewritten)
+
+
+def _lapses(root: Path, together: Together) -> dict[str, str]:
+    """The receipts that show them are gone, so they are kept apart for `--accept`."""
+    file = root / LAPSES
+    kept = json.loads(file.read_text()) if file.exists() else {}
+    found: dict[str, str] = kept | {case.name: said for case, said in together.lapses().items()}
+    write(file, json.dumps(found))
+    return found
 
 
 def _replay_all(

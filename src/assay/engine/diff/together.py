@@ -5,13 +5,15 @@ from contextlib import suppress
 from typing import Literal
 
 from assay.base.errors import some_of, warn
-from assay.engine.diff.order import Side, has_value_of_process
+from assay.base.secrets import masked_under
+from assay.engine.diff.order import Repeats, Side, after_others, has_value_of_process
 from assay.engine.diff.repeats import Case
 from assay.engine.diff.study import ARMS
 from assay.measure.receipts.takes import Take
 from assay.measure.trials.shared import Shared
 from assay.measure.trials.sitting import Sat, Sitting, Turn
 from assay.prepare.runtimes.runtime import Runtime
+from assay.replies.difference import show
 from assay.spec.metrics import FEWEST_REPEATS
 
 BASE, HEAD = ARMS
@@ -31,6 +33,8 @@ class Together:
         self._runtimes = runtimes
         self._shared = shared
         self._sides: dict[str, Side] = {}
+        self._faults: dict[Case, str] = {}  # of the branch
+        self._replies: dict[Case, list[Repeats]] = {}  # of each side, before they were given up
 
     def __contains__(self, case: Case) -> bool:
         return case.name in self._cases
@@ -74,6 +78,19 @@ class Together:
         ]
         self._give_up(unsettled, "repeats in one process settle nothing")
 
+    def lapses(self) -> dict[Case, str]:
+        """Says what the branch does wrong only after other calls. Ask once all have run alone."""
+        found = dict(self._faults)
+        for case, sides in self._replies.items():
+            alone = [case.calls_on(arm) for arm in ARMS]
+            if all(len(each) >= FEWEST_REPEATS for each in (*sides, *alone)):
+                base, head = map(after_others, sides, alone)
+                for (tool, path), (was, now) in head.items():
+                    if (tool, path) not in base:
+                        now, was = (show(masked_under(path, each)) for each in (now, was))
+                        found.setdefault(case, f"{tool} gave {now} as {path}, and not {was}")
+        return {case: said for case, said in found.items() if not case.differs}
+
     def _is_settled(self, case: Case, told: Collection[object]) -> bool:
         """`told` has the differences that the first three repeats showed."""
         if case.drifts:  # other cases' calls may have moved the number
@@ -115,6 +132,8 @@ class Together:
                 break
             is_broken = True
             guilty = [sat.culprit] if sat.culprit else left
+            if arm == HEAD:
+                self._faults[self._cases[guilty[0].case]] = f"the branch {sat.fault}"
             side = "the base" if arm == BASE else "the branch"
             self._give_up({turn.case for turn in guilty}, f"{side} {sat.fault} in a shared one")
             left = [turn for turn in left[len(sat.takes) :] if turn.case in self._cases]
@@ -133,4 +152,7 @@ class Together:
         if given_up := [name for name in self._cases if name in names]:
             warn(f"Each replay of {some_of(given_up)} gets its own process, as {reason}.")
             for name in given_up:
-                self._cases.pop(name).forget()
+                case = self._cases.pop(name)
+                if case.has_begun:
+                    self._replies[case] = [case.calls_on(arm) for arm in ARMS]
+                case.forget()

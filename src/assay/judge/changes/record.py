@@ -197,6 +197,8 @@ class Changes(Schema):
     """Calls that were meant to work, and do on the candidate only."""
     avoided: list[Problem] = []
     """Calls that the candidate's task no longer makes."""
+    lapses: list[Problem] = []
+    """What the candidate does wrong only in a process that has had other cases' calls."""
     baseline_errors: list[Problem] = []
     """Calls that fail on the baseline too."""
     unchecked: list[Problem] = []
@@ -224,7 +226,7 @@ class Changes(Schema):
 
 
 OBSERVED = (
-    *("dropped", "changed", "unsure", "added", "exposed", "moved"),
+    *("dropped", "changed", "unsure", "added", "exposed", "moved", "lapses"),
     *("broken", "fixed", "avoided", "baseline_errors", "unchecked", "clipped", "always_clipped"),
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from assay.base.errors import MOST_NAMED
 from assay.base.words import Quoted, listed, plural, quoted_list
 from assay.judge.evidence import Replayed
+from assay.judge.findings import mark_of
 from assay.judge.rules import Seen, rule
 from assay.judge.wording import CALLS, in_cases, problem
 from assay.replies.compare.envelope import ERROR
@@ -80,6 +81,14 @@ def new_tool_tried(run: Replayed) -> Iterator[Seen]:
         else:
             said = [": not called, as exploring stopped early"]
         yield Seen([Quoted(tool.name), *said], tool.name)
+
+
+@rule("review", "After other calls", "{count:case} went wrong after other calls")
+def differs_after_other_calls(run: Replayed) -> Iterator[Seen]:
+    """A case is kept in a new process, but not in one that has had other calls, as with a cache."""
+    for each in run.changes.lapses:
+        line = [Quoted(each.cases[0]), ": ", Quoted(each.reason)]
+        yield Seen(line, path=each.cases[0], cases=each.cases, marks=[mark_of(each.reason)])
 
 
 @rule("note", "Fixed")
