@@ -131,6 +131,15 @@ def test_fixtures_give_paths_but_no_hidden_file(tmp_path):
     assert draft.cases["read_file"].plan[0].args == {"path": "{{ scratch }}/notes/plan.md"}
 
 
+def test_many_values_of_the_wrong_kind_do_not_crowd_out_the_right_one(tmp_path):
+    write_files(tmp_path, {f"notes/plan.{letter}": "Text." for letter in "abcdefghijklmnop"})
+    found = {(f"{WORK}/notes", "*"): "plan.a"}
+    tools = [tool("search_files", path=TEXT, pattern=TEXT)]
+    known = in_folder(tmp_path / "notes", f"{WORK}/notes")
+    draft = Draft(tmp_path, tools, lambda _, it: found[it["path"], it["pattern"]], known)
+    assert draft.replay("search_files") == [{"path": f"{WORK}/notes", "pattern": "*"}]
+
+
 @pytest.mark.parametrize(
     ("said", "is_reached"),
     [

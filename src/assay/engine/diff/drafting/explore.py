@@ -205,7 +205,8 @@ def _fit(guess: Guess) -> int:
 
 def _parts(guess: Guess) -> Iterator[object]:
     for want, choice in guess.items():
-        yield from ((want, str(choice.value)), (want, choice.found.meaning.about))
+        yield want, str(choice.value)
+        yield want, want.meaning.about & choice.found.meaning.about, choice.found.is_own
 
 
 def _key(tool: Tool, guess: Guess) -> str:

@@ -83,7 +83,7 @@ class Pool:
             seen = set()
             kinds: Counter[object] = Counter()
             for its_fit, found in sorted(finds, key=rank):
-                kind = found.meaning.about, found.is_own, want.meaning.is_free_text and found.source
+                kind = want.meaning.about & found.meaning.about, found.is_own
                 is_new = (text := str(found.value)) not in seen and kinds[kind] < MOST_OF_A_KIND
                 if is_new and found.may_be_written:
                     seen.add(text)

@@ -85,7 +85,8 @@ def fit(wanted: Meaning, found: Meaning) -> int:
     is_open = wanted.is_bare or wanted.role not in IDS
     if is_open and wanted.near & found.about:
         return 3 + role
-    if role == 3 and found.is_bare and not found.near.isdisjoint(wanted.name):
+    is_akin = any(its.endswith(word) for its in found.about for word in wanted.about)  # as webhook
+    if role == 3 and found.is_bare and (is_akin or not found.near.isdisjoint(wanted.name)):
         return 4
     is_any = wanted.role == found.role and (wanted.is_bare or wanted.role == "path")
     return POSSIBLE if is_any or (wanted.is_bare and not found.name) else 0
