@@ -129,3 +129,8 @@ def test_an_open_connection_to_the_backend_names_its_program(routed, tmp_path):
         assert not bypasses("/another/server", [("api.localhost", port)], [])
         child.communicate(b"\n")
     assert (found.program[:6], found.address) == ("python", f"127.0.0.1:{port}")
+
+
+def test_a_set_has_the_same_order_at_each_start(routed):
+    source = "print(*set(map(str, range(30))))"
+    assert routed.run(sys.executable, "-c", source) == routed.run(sys.executable, "-c", source)

@@ -52,6 +52,7 @@ class Routing:
         proxies["NO_PROXY"] = ",".join(self._backend.direct)
         preload = json.dumps(str(SHIMS / "preload.cjs"), ensure_ascii=False)
         return {
+            "PYTHONHASHSEED": "0",  # or a request that lists a set differs at each start
             **env,
             **proxies,
             **{name.lower(): value for name, value in proxies.items()},
