@@ -111,3 +111,19 @@ def test_a_branch_is_checked_with_no_backend_and_no_token(recorded, tmp_path):
     assert (result["verdict"], result["coverage"]["called"]) == ("unchecked", 0)
     assert by_rule(result).keys() == {"not-recorded", "host-refused"}
     assert ".assay/.gitignore" in by_rule(result)["not-recorded"]["message"]
+
+
+@pytest.mark.slow
+def test_a_miss_outside_the_cases_is_not_blamed_on_the_server(recorded, tmp_path):
+    project = shutil.copytree(recorded[0], tmp_path / "project", ignore=lambda *_: ["work"])
+    # It hides the proxy's refusal, which must not be priced as its reply.
+    tool = 'def teams():\n    with suppress(OSError):\n        return get("/teams")\n\n\nTOOLS ='
+    branch = SERVER.replace("TOOLS =", tool).replace("members, audit)", "members, audit, teams)")
+    write_files(project, {"server.py": branch, "few.yaml": "members: [{call: members}]"})
+    result, _ = diff(project, "HEAD", "--calls", "few.yaml", code=0)
+    assert "is not recorded" in by_rule(result)["new-tool-tried"]["message"]
+
+    write_files(project, {"server.py": SERVER.replace("TOOLS =", 'get("/flags")\nTOOLS =')})
+    said = invoke("diff", "HEAD", "--accept", cwd=project, code=0).stdout
+    assert "No reply was compared" in said
+    assert "/flags as it starts" in said

@@ -277,7 +277,8 @@ class Diff:
         allowed = allow(project, self.saved, request.allow, tools, _say)
         values = give(project, self.saved, request.values, tools)
         settings = self.settings.model_copy(update={"values": values})
-        return Drafter(project, settings, allowed, self.consent, _say)
+        misses = self.backend.watch.misses if self.backend else lambda: 0
+        return Drafter(project, settings, allowed, self.consent, _say, misses)
 
     def _ready(self, arm: str, runtime: Runtime, catalog: Catalog) -> Build:
         return Build(self.servers[arm], runtime, catalog.tools, lambda: self.builds.restore(arm))

@@ -34,7 +34,7 @@ def not_recorded(run: Replayed) -> Iterator[Seen]:
         return
     for miss, cases in _with_cases(use.misses):
         line = [f"{SIDES[miss.side]} asks ", Quoted(miss.request)]
-        line += in_cases(cases) or [" as it starts"]
+        line += in_cases(cases) or [" as it starts, so nothing is compared"]
         if miss.reason:
             line += [". ", Quoted(miss.reason)]
         elif miss.nearest:

@@ -90,6 +90,10 @@ class Watch(Observer, Detour):
     def draft(self, file: str | None = None) -> None:
         self._visit = Visit("", file)
 
+    def misses(self) -> int:
+        with self._lock:
+            return len(self._visit.misses)
+
     def answer(self, request: Request) -> Response:
         with self._lock:
             visit = self._visit

@@ -23,13 +23,18 @@ OPENINGS = {
 def headline(result: DiffResult) -> str:
     run = result.run
     called, tools = run.coverage
-    reach = f"{plural(run.changes.replayed, 'call')}, on {called:,} of {plural(tools, 'tool')}"
+    reach = plural(run.changes.replayed, "call")
+    if tools:  # unknown if a side did not start
+        reach += f", on {called:,} of {plural(tools, 'tool')}"
     if _nothing_changed(result):
         return f"Nothing changed: the same tools, and the same values and cost in {reach}."
     opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
     if not result.standing:
         meant = sum(finding.accepted for finding in result.findings)
         but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
+        if not run.changes.replayed:
+            accepted = f", and {plural(meant, 'change')} accepted" if meant else ""
+            return f"{opening}: {_cost(run)}. No reply was compared{accepted}."
         return f"{opening}: {_cost(run)}. Every value was kept in {reach}{but}."
     by_rule = groupby(result.standing, key=lambda finding: finding.rule)
     causes = {name: all_rules()[name].in_brief(list(found)) for name, found in by_rule}

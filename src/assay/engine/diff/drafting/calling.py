@@ -9,7 +9,7 @@ from math import inf
 
 import anyio
 
-from assay.engine.diff.drafting.explore import Calls
+from assay.engine.diff.drafting.explore import UNRECORDED, Calls
 from assay.engine.diff.drafting.visits import Visit, is_refusal
 from assay.measure.protocol.session import Session
 from assay.measure.receipts.format import SCRATCH
@@ -36,6 +36,8 @@ class Calling:
     on_set_up: Callable[[Visit], None]
     on_reply: Callable[[int], None]
     """Is told how many calls have been made."""
+    misses: Callable[[], int]
+    """Counts the requests so far that a recorded backend had no answer for."""
     made: int = 0
     stopped: str = ""
     """Why the exploration was cut short."""
@@ -81,6 +83,7 @@ class Calling:
                 clock.deadline = anyio.current_time() + min(
                     CALL_SECONDS, self.cohort.limits.seconds
                 )
+                misses = self.misses()
                 reply = await client.call(Call(self._call.tool, args))
                 clock.deadline = inf
                 if is_refusal(reply) and RATE_LIMIT.search(reply.text):
@@ -88,7 +91,9 @@ class Calling:
                     await self._back_off(reply, next(waits, inf))
                     continue
                 waits = iter(WAITS)
-                if lone.holds_secret(reply.message):
+                if self.misses() > misses:  # the reply is to the proxy's refusal
+                    self._advance(UNRECORDED)
+                elif lone.holds_secret(reply.message):
                     self._advance("Its reply holds a secret, and so cannot be compared.")
                 else:
                     self._advance(Reply(lone.fit_to_show(reply.message)))

@@ -50,6 +50,8 @@ class Drafter:
     allowed: set[str]
     consent: Consent
     say: Callable[[str], None]
+    misses: Callable[[], int]
+    """As in `Calling`."""
 
     def draft(self, base: Build, file: str, cases: Mapping[str, Calls]) -> None:
         """Writes the file, or adds to it, for the tools that its `cases` do not call."""
@@ -131,7 +133,7 @@ class Drafter:
                 self.say(f"Reached {len(explorer.reached):,} of {tools} in {plural(made, 'call')}.")
 
         root, cohort = self.project / DIFF_WORK, self._cohort()
-        calling = Calling(calls, build.server.protocol, cohort, explorer.learn, show)
+        calling = Calling(calls, build.server.protocol, cohort, explorer.learn, show, self.misses)
         calling.run(lambda: LoneSession(root, build.server, build.runtime, cohort), build.restore)
         if calling.stopped:
             self.say(f"Exploring stopped early. {calling.stopped}")

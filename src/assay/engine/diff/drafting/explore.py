@@ -18,6 +18,7 @@ from assay.engine.diff.drafting.wants import Want, wants_of
 from assay.judge.changes.steps import said
 from assay.replies.reply import Call, Reply, compact
 
+UNRECORDED = "Its request to the backend is not recorded. Run assay diff with --record."
 MOST_TRIES = 12  # guesses at one tool
 # How many it may have had, by the fit that is asked for. Some are kept for values of another kind.
 TRIES = {SURE: 6, LIKELY: 9, POSSIBLE: MOST_TRIES}
@@ -143,6 +144,8 @@ class Explorer:
             reply = yield call_of(tool.name, guess)
             if isinstance(reply, Reply):
                 self._visits[key] = Visit(tool.name, guess, reply)
+            elif reply == UNRECORDED:  # another guess may have been recorded
+                tool.refusal = tool.refusal or reply
             else:
                 tool.tries, tool.refusal = MOST_TRIES, reply
         return self._visits[key]
