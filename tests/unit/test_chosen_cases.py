@@ -3,6 +3,7 @@
 import pytest
 
 from assay.engine.diff.cases import choose
+from assay.engine.diff.spelling import Spelling
 from assay.spec.calls import Calls
 
 LIST, GET = {"call": "list"}, {"call": "get", "args": {"id": 7}}
@@ -24,10 +25,13 @@ CASE = {"plan": [LIST, GET], "said": "It is 7.", "if_read_only": True}
 )
 def test_a_case_that_the_base_could_run_must_run(cases, safe, unrun):
     cases = {name: Calls(**case) for name, case in cases.items()}
-    assert choose(cases, {"a": Calls(**CASE)}, {"list", "get"}, safe).unrun.get("a") == unrun
+    assert (
+        choose(cases, {"a": Calls(**CASE)}, {"list", "get"}, safe, Spelling([], [])).unrun.get("a")
+        == unrun
+    )
 
 
 def test_a_case_that_never_ran_is_only_skipped():
     cases = {"a": Calls(**CASE)}
-    chosen = choose(cases, cases, {"list"}, {"list"})
+    chosen = choose(cases, cases, {"list"}, {"list"}, Spelling([], []))
     assert (list(chosen.skipped), chosen.unrun) == (["a"], {})

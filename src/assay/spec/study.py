@@ -110,10 +110,14 @@ class Arm(Schema):
         """Tells whether this comes from the case. An arm that says `plan: []` makes no call."""
         return key not in self.model_fields_set
 
-    def for_case(self, case: Case) -> Self:
+    def for_case(self, case: Case, is_base: bool = False) -> Self:
         plan = case.plan if self.takes("plan") else self.plan
         answer = case.answer if self.takes("answer") else self.answer
         steps = [step.for_params(case.params) for step in plan]
+        steps = [
+            step.for_base() if is_base else step.model_copy(update={"base_args": None})
+            for step in steps
+        ]
         return self.model_copy(update={"plan": steps, "answer": answer})
 
     @property
@@ -268,10 +272,15 @@ class Study(Schema):
 
     def for_case(self, case: Case) -> Self:
         """Returns the study of this case alone, with its question, plan and answer in place."""
+        baseline, *others = self.arms.values()
+        is_apart = all(arm.server != baseline.server for arm in others)
         filled = {
             "cases": [case],
             "question": case.question or self.question,
             "setup": [step.for_params(case.params) for step in self.setup],
-            "arms": {name: arm.for_case(case) for name, arm in self.arms.items()},
+            "arms": {
+                name: arm.for_case(case, is_apart and arm is baseline)
+                for name, arm in self.arms.items()
+            },
         }
         return self.model_copy(update=filled)

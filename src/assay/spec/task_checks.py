@@ -167,9 +167,8 @@ def check_steps(document: Document, place: Place, steps: list[Step], scope: Scop
         if step.each:
             inside["item"] = None
         pages = step.pages and step.pages.model_dump()
-        check_templates(
-            document, here, {"call": step.call, "args": step.args, "pages": pages}, inside
-        )
+        call = {"call": step.call, "args": step.args, "base_args": step.base_args, "pages": pages}
+        check_templates(document, here, call, inside)
         scope = named
     return scope
 

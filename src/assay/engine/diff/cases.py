@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assay.base.errors import AssayError, some_of
+from assay.engine.diff.spelling import Spelling
 from assay.prepare.sides.revisions import Revision, Side
 from assay.spec.calls import Calls, parse_calls
 from assay.spec.document import Document
@@ -36,6 +37,7 @@ def choose(
     of_base: Mapping[str, Calls],
     safe_on_base: Collection[str],
     safe_on_both: Collection[str],
+    spelling: Spelling,
 ) -> Chosen:
     """A tool is safe if it is marked read-only, or allowed."""
     reasons = {name: calls.why_skipped(safe_on_both) for name, calls in cases.items()}
@@ -46,17 +48,18 @@ def choose(
             tools = some_of(calls.tools_outside(safe_on_both))
             unrun[name] = f"the branch no longer offers {tools} as read-only"
     for name, calls in of_base.items():
-        is_kept = any(_covers(each, calls) for each in chosen.values())
+        is_kept = any(_covers(each, calls, spelling) for each in chosen.values())
         if not (is_kept or calls.why_skipped(safe_on_base)):
             how = "changes" if name in chosen else "skips" if name in cases else "deletes"
             unrun.setdefault(name, f"the branch {how} the case")
     return Chosen(chosen, {name: why for name, why in reasons.items() if why}, unrun)
 
 
-def _covers(new: Calls, old: Calls) -> bool:
+def _covers(new: Calls, old: Calls, spelling: Spelling) -> bool:
     """Tells whether a case makes another's calls, and no more, which would dilute its cost."""
     now, was = ([step.model_copy(update={"name": None}) for step in it.plan] for it in (new, old))
-    return now == was and (not old.said or (old.said, old.question) == (new.said, new.question))
+    is_same = len(now) == len(was) and all(map(spelling.follows, now, was))
+    return is_same and (not old.said or (old.said, old.question) == (new.said, new.question))
 
 
 def cases_of(side: Side, file: str) -> dict[str, Calls]:

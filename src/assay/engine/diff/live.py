@@ -100,7 +100,8 @@ def _rewrite(plan: Sequence[Step], find: Finder) -> list[Step]:
         return templates.get(key, value)
 
     for index, step in enumerate(plan):
-        steps[index] = step.model_copy(update={"args": rewritten(index, "", step.args)})
+        both = {key: rewritten(index, "", getattr(step, key)) for key in ("args", "base_args")}
+        steps[index] = step.model_copy(update=both)
     return steps
 
 

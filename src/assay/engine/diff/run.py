@@ -21,6 +21,7 @@ from assay.engine.diff.consent import Consent
 from assay.engine.diff.drafting.drafter import Build, Drafter
 from assay.engine.diff.drafting.settings import allow, check_values, give
 from assay.engine.diff.replay import LAST_RUN, Replay, clear, key_of, replay
+from assay.engine.diff.spelling import Spelling
 from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
 from assay.judge import MAX_REGRESSION, accepted
 from assay.judge.changes.record import Changes, Problem
@@ -104,6 +105,7 @@ class Diff:
         self.consent = Consent(project, starts, self.settings)
         check_values(self.saved.values | request.values)
         self.cases: dict[str, Calls] = {}
+        self.spelling = Spelling([], [])  # until the catalogs are known
         if request.calls or (project / CALLS).exists():
             self.cases = read_calls(project, request.calls or str(CALLS), self.settings)
         self._accepted(self.sides[BASE].label)
@@ -173,6 +175,7 @@ class Diff:
                 return DiffResult(labels, Replayed(broken, backend=use))
             drafter = self._drafter(before.tools + after.tools)
             self._draft(drafter, self._ready(BASE, runtimes[BASE], before))
+            self.spelling = Spelling(before.tools, after.tools)
             chosen = self._choose_cases(before, after, drafter.allowed)
             if chosen.has_drafted:
                 self.consent.ask()
@@ -214,7 +217,7 @@ class Diff:
     ) -> Replay:
         """Replays again while that shows arguments which must be live."""
         root, request = self.root, self.request
-        write_workspace(self.project, self.servers, cases, self.settings)
+        write_workspace(self.project, self.servers, self.spelling.of_cases(cases), self.settings)
         key = key_of(root, runtimes, self.settings)
         # What is accepted must be what the user has just read. A recording says it again.
         clear(root, unless_key=key if request.accept and not self.backend else None)
@@ -227,7 +230,9 @@ class Diff:
             names = some_of(list(done.rewritten))
             _say(f"Taking ids or cursors from the live replies, in {names}.")
             cases = cases | done.rewritten
-            write_workspace(self.project, self.servers, cases, self.settings)
+            write_workspace(
+                self.project, self.servers, self.spelling.of_cases(cases), self.settings
+            )
         write(root / LAST_RUN, key)
         return done
 
@@ -295,7 +300,9 @@ class Diff:
         read_only = read_only_tools(before.tools, after.tools) | allowed
         cases = self.cases
         of_base = cases_of(self.sides[BASE], self.request.calls or str(CALLS))
-        chosen = choose(cases, of_base, read_only_tools(before.tools) | allowed, read_only)
+        chosen = choose(
+            cases, of_base, read_only_tools(before.tools) | allowed, read_only, self.spelling
+        )
         waiting = [cases[name] for name in chosen.skipped if not cases[name].skip]
         if tools := sorted({tool for calls in waiting for tool in calls.tools_outside(read_only)}):
             _say(

@@ -72,8 +72,8 @@ class Losses:
     ) -> Changes:
         steps = self._by_step(baseline, candidate)
         found = merge(steps)
-        dropped = {index: step.dropped for index, step in enumerate(steps)}
-        paths = tuple(drop.path for drop in found.dropped)
+        dropped = {index: [*step.dropped, *step.recovered] for index, step in enumerate(steps)}
+        paths = tuple(drop.path for drop in (*found.dropped, *found.recovered))
         for pair in dict.fromkeys(pairs):
             if (pair, paths) not in self._needed:
                 self._needed[pair, paths] = needed_values(self._clients, *pair, dropped)

@@ -44,6 +44,13 @@ class Dropped(Located):
     sample: Text
 
 
+class Recovered(Dropped):
+    """Values that the candidate's task gets from another call instead."""
+
+    source: Text
+    """That call."""
+
+
 class Changed(Located):
     how: Literal["changed", "renamed", "reordered", "moved"] = "changed"
     before: Text
@@ -97,7 +104,7 @@ class CatalogEdit(Schema):
     """Empty if the edit is of the server as a whole."""
     argument: Text | None = None
     """Null if the edit is of the tool as a whole."""
-    change: Literal["added", "removed", "required", "narrowed", "changed"] = "changed"
+    change: Literal["added", "removed", "required", "narrowed", "renamed", "changed"] = "changed"
     """`required` is also said of a required argument that is new."""
     kind: EditKind | None = None
     """How it `changed`. One edit of each changed tool has none, and lists the keys that differ."""
@@ -123,7 +130,7 @@ class CatalogEdit(Schema):
     @property
     def breaks(self) -> bool:
         """Whether a call that worked may now be refused."""
-        return self.change in ("removed", "required", "narrowed")
+        return self.change in ("removed", "required", "narrowed", "renamed")
 
     @property
     def is_of_whole_tool(self) -> bool:
@@ -136,6 +143,8 @@ class CatalogEdit(Schema):
         if self.change == "changed":
             return f"{self.detail} changed"
         subject = f"argument {self.argument}" if self.argument else "the tool"
+        if self.change == "renamed":
+            return f"{subject} was renamed {self.detail}"
         if self.change == "required":
             return f"{subject} is now required" + (f" ({self.detail})" if self.detail else "")
         return f"{subject} was {self.change}" + (f": {self.detail}" if self.detail else "")
@@ -185,6 +194,7 @@ class ReplyTokens(Schema):
 
 class Changes(Schema):
     dropped: list[Dropped] = []
+    recovered: list[Recovered] = []
     changed: list[Changed] = []
     broken: list[Problem] = []
     """Calls that work on the baseline only. The tool is empty if the server failed as a whole."""
@@ -226,7 +236,7 @@ class Changes(Schema):
 
 
 OBSERVED = (
-    *("dropped", "changed", "unsure", "added", "exposed", "moved", "lapses"),
+    *("dropped", "changed", "unsure", "added", "exposed", "moved", "lapses", "recovered"),
     *("broken", "fixed", "avoided", "baseline_errors", "unchecked", "clipped", "always_clipped"),
 )
 

@@ -46,6 +46,12 @@ def compare_replies(found: Changes, tool: str, old: Repeats, new: Repeats) -> No
         found.added.append(Added(tool=tool, path="structuredContent", sample="", tokens=size))
 
 
+def note_lost(found: Changes, tool: str, differences: Sequence[Difference]) -> None:
+    """Notes each path as dropped: what another call gives otherwise, it does not give."""
+    for each in {each.path: each for each in differences}.values():
+        _note(found, tool, replace(each, kind="dropped"), None)
+
+
 def _spelt(pages: Sequence[Reply]) -> bytes:
     return to_json([[reply.result, reply.message.get("error")] for reply in pages])
 

@@ -2,14 +2,24 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from assay.base.secrets import masked_start
 from assay.cost.projection.conversation import would_clip
 from assay.judge.changes.builds import Builds
+from assay.judge.changes.elsewhere import Elsewhere
 from assay.judge.changes.playback import Playback, given, good_replies
-from assay.judge.changes.record import Changed, Changes, Clipped, Problem, Unsure
-from assay.judge.changes.replies import compare_replies
+from assay.judge.changes.record import (
+    Changed,
+    Changes,
+    Clipped,
+    Dropped,
+    Problem,
+    Recovered,
+    Unsure,
+)
+from assay.judge.changes.replies import compare_replies, note_lost
+from assay.judge.findings import mark_of
 from assay.replies.compare import HARMLESS, compare
 from assay.replies.compare.envelope import ERROR
 from assay.replies.difference import show
@@ -20,6 +30,7 @@ from assay.spec.plans.steps import Step
 from assay.tasks.task import ToolUse
 
 LONGEST_ERROR = 300
+REPLY = "(reply)"
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,7 @@ class Attempt:
 class StepComparer:
     clients: Sequence[Cli]
     builds: Builds
+    _others: dict[tuple[Playback, Playback], Elsewhere] = field(default_factory=dict)
 
     def compare(
         self, index: int, step: Step, baseline: Sequence[Playback], candidate: Sequence[Playback]
@@ -83,19 +95,65 @@ class StepComparer:
             found.unsure.append(Unsure(tool=tool, path=ERROR, reason=reason))
         elif error:
             found.broken.append(Problem(tool=tool, reason=error))
-        is_skipped = any(not attempt.calls and attempt.trial.completed for attempt in after)
-        if is_skipped and len(worked) == len(before):
-            reason = f"the task no longer calls it with {show(worked[0].calls[0].call.args)}"
-            found.avoided.append(Problem(tool=tool, reason=reason))
+        skipping = [each.trial for each in after if not each.calls and each.trial.completed]
+        if skipping and len(worked) == len(before):
+            self._compare_avoided(found, tool, worked, skipping)
         old_clips = [cli for cli in self.clients if _clips(cli, worked)]
         if old_clips:
             found.always_clipped.append(Clipped(tool=tool, clients=list(old_clips)))
         if clips := [cli for cli in self.clients if cli not in old_clips and _clips(cli, works)]:
             found.clipped.append(Clipped(tool=tool, clients=list(clips)))
         if works:
+            known = len(found.dropped)
             self._compare(
                 found, tool, *([each.replies for each in side] for side in (worked, works))
             )
+            found.dropped[known:] = self._unrecovered(found, found.dropped[known:], worked, works)
+
+    def _elsewhere(self, baseline: Playback, candidate: Playback) -> Elsewhere:
+        fresh = Elsewhere(baseline, candidate, self.builds.unnamed)
+        return self._others.setdefault((baseline, candidate), fresh)
+
+    def _unrecovered(
+        self, found: Changes, drops: list[Dropped], before: list[Attempt], after: list[Attempt]
+    ) -> list[Dropped]:
+        """Notes the drops that another call makes up for in every trial, and returns the rest."""
+        is_paged = any(len(each.calls) > 1 for each in (*before, *after))
+        if not drops or is_paged or any(len(each.trial.task.uses) < 2 for each in after):
+            return drops
+        old = [each.replies[0] for each in before]
+        sources = [
+            self._elsewhere(before[0].trial, it.trial).recovered(
+                old, it.calls[0].call, it.replies[0]
+            )
+            for it in after
+        ]
+        kept = set(sources[0]).intersection(*sources)
+        for drop in drops:
+            if drop.path in kept:
+                call = sources[0][drop.path]
+                found.recovered.append(
+                    Recovered(**dict(drop), source=f"{call.tool} {show(call.args)}")
+                )
+        return [drop for drop in drops if drop.path not in kept]
+
+    def _compare_avoided(
+        self, found: Changes, tool: str, before: list[Attempt], skipping: list[Playback]
+    ) -> None:
+        """A call that is not made is a saving only if the task still gets what it gave."""
+        call, known = before[0].calls[0].call, len(found.dropped)
+        for page, reply in enumerate(before[0].replies):
+            old = [each.replies[page] for each in before if page < len(each.replies)]
+            left = [self._elsewhere(before[0].trial, it).not_given(old, call) for it in skipping]
+            if None in left or len(reply.texts) < len(reply.blocks):
+                found.dropped.append(
+                    Dropped(tool=tool, path=REPLY, sample=said(reply), marks=[mark_of(said(reply))])
+                )
+            else:
+                note_lost(found, tool, [each for some in left for each in some or []])
+        if len(found.dropped) == known:
+            reason = f"the task no longer calls it with {show(call.args)}"
+            found.avoided.append(Problem(tool=tool, reason=reason))
 
     def _compare_refused(
         self,

@@ -35,6 +35,8 @@ class Step(Schema):
     """The tool, or a template that gives its name."""
     args: Annotated[Json | str, BeforeValidator(_mapping_or_template)] = {}
     """Its arguments, or one template for them all. Templates can use earlier replies by name."""
+    base_args: Annotated[Json | str, BeforeValidator(_mapping_or_template)] | None = None
+    """In a case, what the base gets in place of `args`, as when an argument is new or renamed."""
     name: Identifier | None = Field(None, alias="as")
     """Names the reply, which has `.text`, `.data`, `.error` and `.pages`."""
     when: str | None = None
@@ -58,6 +60,10 @@ class Step(Schema):
             with suppress(TemplateError):
                 return self.model_copy(update={"call": self.tool_in({"params": params})})
         return self
+
+    def for_base(self) -> Self:
+        args = self.args if self.base_args is None else self.base_args
+        return self.model_copy(update={"args": args, "base_args": None})
 
     def tool_in(self, context: Mapping[str, Any]) -> str:
         if self.tool is not None:

@@ -14,6 +14,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from assay.base import patterns
 from assay.base.errors import AssayError, suggest
 from assay.base.schema import Json
+from assay.replies.renames import rename_key
 from assay.spec.plans.live import value_at
 
 Place = tuple[str | int, ...]
@@ -79,6 +80,7 @@ JINJA.filters |= {
     "fromjson": json.loads,
     "lookup": _lookup,
     "pick": lambda mapping, *keys: {key: mapping[key] for key in keys},
+    "rename_key": rename_key,
     "value_at": value_at,
 }
 

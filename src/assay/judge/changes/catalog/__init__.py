@@ -11,8 +11,9 @@ from assay.judge.changes.catalog.guidance import Spot, guidance_edits
 from assay.judge.changes.catalog.refusals import new_refusals
 from assay.judge.changes.catalog.schemas.graph import is_same
 from assay.judge.changes.catalog.steady import shuffled_parts, steadied
-from assay.judge.changes.record import CatalogChanges, CatalogEdit, each_edit_once
+from assay.judge.changes.record import CatalogChanges, CatalogEdit, each_edit_once, marked
 from assay.replies.arguments import mapping
+from assay.replies.renames import rename_between
 
 INSTRUCTIONS = Spot("", "", "instruction text")
 
@@ -51,13 +52,24 @@ def _cost(offered: Json) -> catalog.CatalogCost:
 def _edits(before: Json, after: Json) -> Iterator[CatalogEdit]:
     old, new = before["tools"], after["tools"]
     sizes = {row.name: row.tokens for row in catalog.difference(_cost(before), _cost(after)).tools}
+    # The rest is compared under the new name, so that a rename hides no other edit.
+    renames = {name: it for name in old if (it := rename_between(old[name], new.get(name, {})))}
+    old = old | {name: rename.in_tool(old[name]) for name, rename in renames.items()}
     shared = {name: Entries(name, old[name], new[name]) for name in old if name in new}
     worded = list(_guidance(before, after, list(shared.values())))
     for name in sorted(old | new):
         size = sizes.get(name, 0)
+        if rename := renames.get(name):
+            yield CatalogEdit(
+                tool=name,
+                argument=rename.old,
+                change="renamed",
+                detail=rename.new,
+                mark=marked(rename.new),
+            )
         if name not in shared:
             yield CatalogEdit(tool=name, change="added" if name in new else "removed", tokens=size)
-        elif keys := shared[name].keys:
+        elif keys := shared[name].keys or ["inputSchema"] * bool(rename):
             yield CatalogEdit(tool=name, detail=", ".join(keys), tokens=size)
             yield from shared[name].edits([edit for edit in worded if edit.tool == name])
     yield from worded

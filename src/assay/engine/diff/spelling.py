@@ -1,0 +1,82 @@
+"""Gives each side of a comparison the arguments that it knows."""
+
+import re
+from collections.abc import Mapping
+
+from assay.base.schema import Json
+from assay.replies.arguments import arguments_of
+from assay.replies.renames import rename_between, rename_key
+from assay.replies.reply import compact
+from assay.spec.calls import Calls
+from assay.spec.plans.steps import Step
+
+WHOLE_TEMPLATE = re.compile(r"\s*\{\{-?(.*?)-?\}\}\s*", re.DOTALL)
+
+
+class Spelling:
+    def __init__(self, before: list[Json], after: list[Json]) -> None:
+        self._catalogs = [{str(it.get("name")): it for it in side} for side in (before, after)]
+
+    def of_cases(self, cases: Mapping[str, Calls]) -> dict[str, Calls]:
+        return {
+            name: calls.model_copy(update={"plan": list(map(self.of_step, calls.plan))})
+            for name, calls in cases.items()
+        }
+
+    def of_step(self, step: Step) -> Step:
+        """Returns the step with the branch's `args`, and `base_args` only if the base's differ."""
+        base = head = step.args
+        if step.base_args is not None and self._still_differ(step):
+            base = step.base_args
+        elif rename := rename_between(*self._entries(step)):
+            base = _renamed(step.args, rename.new, rename.old)
+            head = _renamed(step.args, rename.old, rename.new)
+        return step.model_copy(update={"args": head, "base_args": None if base == head else base})
+
+    def follows(self, new: Step, old: Step) -> bool:
+        """Tells whether a step is the base's, but for the names of arguments that were replaced."""
+        now, was = self.of_step(new), self.of_step(old)
+        if now.for_base() != was.for_base():
+            return False
+        if isinstance(now.args, str) or isinstance(was.args, str):
+            return now.args == was.args
+        had, has = map(arguments_of, self._entries(new))
+        gone, come = had.keys() - has.keys(), has.keys() - had.keys()
+        return now.args == was.args or _apart(was.args, gone) == _apart(now.args, come)
+
+    def _entries(self, step: Step) -> list[Json]:
+        return [catalog.get(step.call, {}) for catalog in self._catalogs]
+
+    def _still_differ(self, step: Step) -> bool:
+        """Once the change is merged, both sides take the same, and `base_args` has no more use."""
+        had, has = (
+            {
+                name: (each.types, each.choices, each.required, each.setting("default"))
+                for name, each in arguments_of(tool).items()
+            }
+            for tool in self._entries(step)
+        )
+        changed = {name for name in had | has if had.get(name) != has.get(name)}
+        ours, theirs = step.args, step.base_args
+        if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+            return any(_outermost(name) in f"{ours} {theirs}" for name in changed)
+        return any(ours.get(name) != theirs.get(name) for name in map(_outermost, changed))
+
+
+def _outermost(path: str) -> str:
+    return re.split(r"[.\[]", path)[0]
+
+
+def _apart(args: Json, own: set[str]) -> tuple[Json, list[str]]:
+    """Returns the arguments that both sides have, and the values of the others."""
+    shared = {name: value for name, value in args.items() if name not in own}
+    return shared, sorted(compact(args[name]) for name in args.keys() & own)
+
+
+def _renamed(args: Json | str, old: str, new: str) -> Json | str:
+    if isinstance(args, dict):
+        return rename_key(args, old, new)
+    whole = WHOLE_TEMPLATE.fullmatch(args)
+    if not whole or old not in args:
+        return args
+    return f"{{{{ ({whole[1].strip()}) | rename_key({compact(old)}, {compact(new)}) }}}}"

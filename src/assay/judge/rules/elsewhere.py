@@ -1,0 +1,16 @@
+"""Rules on what a task gets from another call."""
+
+from collections.abc import Iterator
+
+from assay.base.words import Quoted
+from assay.judge.evidence import Replayed
+from assay.judge.rules import Seen, rule
+from assay.judge.wording import by_cause, in_cases, located
+
+
+@rule("note", "From another call")
+def value_from_another_call(run: Replayed) -> Iterator[Seen]:
+    """A reply lacks a value, and another call of the case gives it for the same thing."""
+    for group in by_cause(run.changes.recovered):
+        said = [": gone from this reply, and given by ", Quoted(group[0].source)]
+        yield located(group, [*said, *in_cases(group[0].cases)])
