@@ -7,6 +7,10 @@ class Quoted(str):
     """Text that a server or a user wrote."""
 
 
+class Value(Quoted):
+    """Such text within a sentence, whose ends must show even on a terminal."""
+
+
 Line = Sequence[str]  # spans, some of them `Quoted`
 
 

@@ -160,10 +160,13 @@ def _parsed(name: str, data: bytes) -> AcceptedFile:
     return Document(Path(), name, data).parse(AcceptedFile) if data.strip() else AcceptedFile()
 
 
+def acceptable(findings: Iterable[Finding]) -> list[Finding]:
+    """Returns the findings that can be accepted, and are not yet."""
+    return [each for each in findings if all_rules()[each.rule].acceptable and not each.accepted]
+
+
 def add(path: Path, findings: Iterable[Finding], against: str) -> None:
-    """Writes down each finding that can be accepted, and is not yet."""
-    wanted = (each for each in findings if all_rules()[each.rule].acceptable and not each.accepted)
-    entries = [entry_of(finding, against) for finding in wanted]
+    entries = [entry_of(finding, against) for finding in acceptable(findings)]
     if not entries:
         return
     with editing(path, HEADER) as document:

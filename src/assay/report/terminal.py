@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from assay.base.escape import plain
-from assay.base.words import Quoted
+from assay.base.words import Quoted, Value
 from assay.report.parts import (
     Appendix,
     Badge,
@@ -170,6 +170,8 @@ def _line(text: Text, keep: str = "") -> str:
 
 def _span(span: Span, keep: str) -> str:
     match span:
+        case Value() if span:
+            return f"`{cut(span, MOST_QUOTED, keep)}`"
         case Quoted():
             return cut(span, MOST_QUOTED, keep) or '""'
         case Label():

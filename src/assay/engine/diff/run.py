@@ -13,6 +13,7 @@ from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
 from assay.base.schema import Json
 from assay.base.secrets.references import References
+from assay.engine.diff.asking import meant
 from assay.engine.diff.backend import RecordedBackend, UnrecordedStart
 from assay.engine.diff.backend_use import with_backend
 from assay.engine.diff.builds import Builds
@@ -76,7 +77,7 @@ def run_diff(folder: Path, request: Request) -> DiffResult:
     make_folder(project)
     with lock(project / DIFF_LOCK, "this project's comparison"):
         with job.builds:
-            result = job.run()
+            result = replace(job.run(), accept_command=job.accept_command(request))
         write(project / REPORT, markdown(report_of(result)))
     _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
     return result
@@ -111,6 +112,17 @@ class Diff:
         self._accepted(self.sides[BASE].label)
         self.backend = self._backend()
         self.observers += [self.backend.watch] if self.backend else []
+
+    def accept_command(self, typed: Request) -> str:
+        """Repeats what was typed, but for what is remembered."""
+        words = ["assay", "diff", "--accept", *filter(None, (typed.base, typed.head))]
+        words += ["--calls", typed.calls] if typed.calls else []
+        if typed.max_regression != MAX_REGRESSION:
+            words += ["--max-regression", f"{typed.max_regression:g}"]
+        if typed.command and not isinstance(self.sides[HEAD], Revision):
+            are_flags = typed.command[0].startswith("-")  # and the settings hold no secret
+            words += ["--", *((self.settings.args if are_flags else self.settings.command) or [])]
+        return shlex.join(words)
 
     def _backend(self) -> RecordedBackend | None:
         request, listed = self.request, self.settings.backend
@@ -194,6 +206,7 @@ class Diff:
         run = replace(
             with_backend(run, use, everything.values()) if use else run,
             skipped=[f"{name} ({reason})" for name, reason in chosen.skipped.items()],
+            cases=run.cases if chosen.cases else (),  # or one stands in, to list the tools
             unrun=chosen.unrun,
             is_drafted=chosen.is_drafted,
             new_tools=new_tools,
@@ -208,7 +221,8 @@ class Diff:
         against = (side.commit or "")[:12] if isinstance(side, Revision) else labels.base
         result = DiffResult(labels, run, self._accepted(against), verdict)
         if self.request.accept:
-            accepted.add(self.project / ACCEPTED, result.findings, against)
+            chosen = meant(accepted.acceptable(result.findings))
+            accepted.add(self.project / ACCEPTED, chosen, against)
             result = replace(result, accepted=self._accepted(against))
         return result
 

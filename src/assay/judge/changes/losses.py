@@ -18,6 +18,7 @@ from assay.judge.changes.record import (
     merge,
 )
 from assay.judge.changes.steps import StepComparer
+from assay.judge.changes.takers import name_takers
 from assay.judge.grades.format import Grade, judge
 from assay.judge.grades.rubric import Rubric
 from assay.measure.receipts.format import Status
@@ -118,7 +119,11 @@ class Losses:
             before, after = (
                 median_low(trial.reply_tokens.get(tool, 0) for trial in side) for side in sides
             )
-            changes.reply_tokens[tool] = ReplyTokens(calls=calls[tool], before=before, after=after)
+            more = sum(each.call.tool == tool for each in new.conversation.calls) - calls[tool]
+            changes.reply_tokens[tool] = ReplyTokens(
+                calls=calls[tool], more_calls=more, before=before, after=after
+            )
+        name_takers(changes.dropped, old, new)
         for finding in changes.findings():
             finding.cases = [old.assigned.case.name]
 

@@ -16,6 +16,8 @@ class Observed(Schema):
     tool: Text
     cases: list[str] = []
     """The cases that show it."""
+    calls: list[Text] = Field(default=[], exclude=True)
+    """The arguments of the calls that show it."""
 
 
 F = TypeVar("F", bound=Observed)
@@ -33,6 +35,8 @@ class Located(Observed):
     """The object to which it happened as a whole, if it did."""
     marks: list[str] = Field(default=[], exclude=True)
     """What tells it from another of the same size at this path."""
+    tokens: int = Field(default=0, exclude=True)
+    """About how many its values take."""
 
 
 class Dropped(Located):
@@ -41,6 +45,8 @@ class Dropped(Located):
     needed: bool = False
     why: Text = ""
     """What used it, if it is needed."""
+    taken_by: tuple[Text, Text] | None = Field(default=None, exclude=True)
+    """A tool that requires such a value, and its argument, if the task no longer has one."""
     sample: Text
 
 
@@ -188,6 +194,8 @@ class ReplyTokens(Schema):
 
     calls: int
     """The baseline's."""
+    more_calls: int = Field(default=0, exclude=True)
+    """How many more the candidate makes."""
     before: int
     after: int
 
@@ -226,6 +234,10 @@ class Changes(Schema):
     offered: list[Text] = []
     """The tools that either side offers."""
     reply_tokens: dict[Text, ReplyTokens] = {}
+    compared: list[tuple[Text, Text]] = Field(default=[], exclude=True)
+    """The tool and the arguments of each call."""
+    respaced: int = Field(default=0, exclude=True)
+    """The tokens added to replies that differ only in whitespace."""
 
     def findings(self) -> list[Observed]:
         return [each for name in OBSERVED for each in getattr(self, name)]
@@ -248,6 +260,7 @@ def merge(cases: Sequence[Changes]) -> Changes:
         for tool, more in case.reply_tokens.items():
             total = reply_tokens.setdefault(tool, ReplyTokens(calls=0, before=0, after=0))
             total.calls += more.calls
+            total.more_calls += more.more_calls
             total.before += more.before
             total.after += more.after
     observed: dict[str, Any] = {
@@ -263,6 +276,8 @@ def merge(cases: Sequence[Changes]) -> Changes:
         called=sorted({tool for case in cases for tool in case.called}),
         offered=sorted({tool for case in cases for tool in case.offered}),
         reply_tokens=reply_tokens,
+        compared=[call for case in cases for call in case.compared],
+        respaced=sum(case.respaced for case in cases),
     )
 
 
@@ -278,7 +293,7 @@ def joined(findings: Iterable[F]) -> list[F]:
         group.sort(key=lambda each: not getattr(each, "needed", False))
         first = group[0]
         update: dict[str, object] = {}
-        for name in type(first).model_fields.keys() & {"cases", "clients", "marks"}:
+        for name in type(first).model_fields.keys() & {"cases", "calls", "clients", "marks"}:
             update[name] = list(dict.fromkeys(v for each in group for v in getattr(each, name)))
         for name in type(first).model_fields.keys() & {"count", "of", "tokens"}:
             update[name] = sum(getattr(each, name) for each in group)

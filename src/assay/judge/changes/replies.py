@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from assay.base.secrets import masked_apart
 from assay.cost import tokens
+from assay.cost.messages import reply_tokens
 from assay.judge.changes.credentials import exposed
 from assay.judge.changes.pages import bookkeeping, join_pages
 from assay.judge.changes.playback import given
@@ -29,6 +30,8 @@ def compare_replies(found: Changes, tool: str, old: Repeats, new: Repeats) -> No
     if len(set(map(_spelt, [*old, *new]))) == 1:
         return
     found.exposed += exposed(tool, old[0], new[0])
+    if _unspaced(old[0]) == _unspaced(new[0]):
+        found.respaced += sum(map(reply_tokens, new[0])) - sum(map(reply_tokens, old[0]))
     has_two = any(reply.structured is not None for pages in (*old, *new) for reply in pages)
     first = _compare_copy("structured", old, new)
     second = _compare_copy("text", old, new) if has_two else first
@@ -54,6 +57,10 @@ def note_lost(found: Changes, tool: str, differences: Sequence[Difference]) -> N
 
 def _spelt(pages: Sequence[Reply]) -> bytes:
     return to_json([[reply.result, reply.message.get("error")] for reply in pages])
+
+
+def _unspaced(pages: Sequence[Reply]) -> list[str]:
+    return ["".join(reply.text.split()) + reply.structured_json for reply in pages]
 
 
 def _has_copy(repeats: Repeats) -> bool:
@@ -103,10 +110,11 @@ def _are_twins(one: Difference, other: Difference) -> bool:
 def _note(found: Changes, tool: str, each: Difference, only_in: Copy | None) -> None:
     place: dict[str, Any] = {"tool": tool, "only_in": only_in, "marks": _marks(each)}
     place |= {"path": each.path, "count": each.count, "of": each.of, "within": each.within}
+    place["tokens"] = _tokens(each)
     if each.kind == "dropped":
         found.dropped.append(Dropped(**place, sample=each.before))
     elif each.kind == "added":
-        found.added.append(Added(**place, sample=each.after, tokens=_tokens(each)))
+        found.added.append(Added(**place, sample=each.after))
     elif each.kind == "unsure":
         found.unsure.append(Unsure(**place, reason=_doubt(each)))
     else:
@@ -137,5 +145,6 @@ def _doubt(each: Difference) -> str:
 def _tokens(each: Difference) -> int:
     name = "" if each.path.endswith(")") else each.path.rpartition(".")[2].removesuffix("[]")
     counted = each.items[:MOST_COUNTED]
-    size = sum(tokens.count(f"{name}: {item.after}" if name else item.after) for item in counted)
-    return round(size * len(each.items) / len(counted))
+    values = (item.after if each.kind == "added" else item.before for item in counted)
+    size = sum(tokens.count(f"{name}: {value}" if name else value) for value in values)
+    return round(size * len(each.items) / len(counted)) if counted else 0

@@ -81,6 +81,10 @@ class StepComparer:
                 self._compare_call(found, tool, old, new)
             elif any(attempt.error for attempt in old):
                 self._compare_refused(found, tool, step.may_fail, old, new)
+            args = show(next(attempt.calls[0].call.args for attempt in old if attempt.calls))
+            found.compared.append((tool, args))
+            for finding in found.findings():
+                finding.calls = finding.calls or [args]
         return found
 
     def _compare_call(

@@ -46,10 +46,15 @@ class Rule:
     label: str
     """The words that open its line in a report."""
     brief: str
-    """Its clause in a headline, from the `count` of findings, their `tools` or first `message`."""
+    """Its clause in a headline, from the `count` of findings, their `tools` or first `message`.
+
+    A note that has one is named in the headline of a pass.
+    """
     advice: Line
     """The next step, where that is not to accept it."""
     acceptable: bool
+    in_bulk: bool
+    """Whether one commit may give hundreds, of which a report shows a few."""
 
     @property
     def name(self) -> str:
@@ -89,10 +94,16 @@ class Rule:
 
 
 def rule(
-    level: Level, label: str, brief: str = "", advice: Line = (), acceptable: bool = False
+    level: Level,
+    label: str,
+    brief: str = "",
+    advice: Line = (),
+    acceptable: bool = False,
+    in_bulk: bool = False,
 ) -> Callable[[Check], Rule]:
     """Whatever needs review can be accepted. `acceptable` says so of a failure."""
-    return lambda check: Rule(check, level, label, brief, advice, acceptable or level == "review")
+    can_accept = acceptable or level == "review"
+    return lambda check: Rule(check, level, label, brief, advice, can_accept, in_bulk)
 
 
 @cache

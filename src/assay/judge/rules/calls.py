@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from assay.base.errors import MOST_NAMED
-from assay.base.words import Quoted, listed, plural, quoted_list
+from assay.base.words import Quoted, Value, listed, plural, quoted_list
 from assay.judge.evidence import Replayed
 from assay.judge.findings import mark_of
 from assay.judge.rules import Seen, rule
-from assay.judge.wording import CALLS, in_cases, problem
+from assay.judge.wording import CALLS, in_call, in_cases, problem
 from assay.replies.compare.envelope import ERROR
 from assay.replies.difference import show
 from assay.spec.metrics import CLIENT_NAMES
@@ -16,13 +16,13 @@ from assay.spec.metrics import CLIENT_NAMES
 @rule("fail", "Broken", "{tools:tool} broke")
 def call_broke(run: Replayed) -> Iterator[Seen]:
     """A call that works on the base fails on the branch."""
-    return (problem(each) for each in run.changes.broken if each.tool)
+    return (problem(run, each) for each in run.changes.broken if each.tool)
 
 
 @rule("fail", "Broken", "the server broke")
 def server_broke(run: Replayed) -> Iterator[Seen]:
     """The branch's server does not start, or fails before any call."""
-    return (problem(each) for each in run.changes.broken if not each.tool)
+    return (problem(run, each) for each in run.changes.broken if not each.tool)
 
 
 @rule("fail", "Broken", "{tools:tool} now clipped")
@@ -39,8 +39,8 @@ def call_no_longer_fails(run: Replayed) -> Iterator[Seen]:
     """A call that was meant to be refused is answered, or an error is hidden in a success."""
     for call in run.changes.changed:
         if call.path == ERROR:
-            line = [Quoted(call.tool), *in_cases(call.cases), ": the base ", Quoted(call.before)]
-            line += ["; the branch answers ", Quoted(call.after)]
+            line = [Quoted(call.tool), *in_call(run, call), ": the base ", Quoted(call.before)]
+            line += ["; the branch answers ", Value(call.after)]
             yield Seen(line, call.tool, call.path, call.cases, size=call.count)
 
 
@@ -52,7 +52,7 @@ def call_no_longer_fails(run: Replayed) -> Iterator[Seen]:
 )
 def fails_on_both(run: Replayed) -> Iterator[Seen]:
     """A call that is not marked `may_fail` fails on the base too, so nothing was compared."""
-    return map(problem, run.changes.unchecked)
+    return (problem(run, each) for each in run.changes.unchecked)
 
 
 @rule("note", "Changed, and not called")
@@ -91,15 +91,17 @@ def differs_after_other_calls(run: Replayed) -> Iterator[Seen]:
         yield Seen(line, path=each.cases[0], cases=each.cases, marks=[mark_of(each.reason)])
 
 
-@rule("note", "Fixed")
+@rule("note", "Fixed", "{tools:tool} fixed")
 def call_fixed(run: Replayed) -> Iterator[Seen]:
     """A call that was meant to work fails on the base, and works on the branch."""
     for call in run.changes.fixed:
-        line = [Quoted(call.tool), *in_cases(call.cases), ": it works, where the base "]
+        line = [Quoted(call.tool), *in_call(run, call), ": it works, where the base "]
         yield Seen([*line, Quoted(call.reason)], call.tool, cases=call.cases)
 
 
 @rule("note", "Saved a call")
 def call_avoided(run: Replayed) -> Iterator[Seen]:
     """A step with `when` or `each` makes a call on the base that it need not make on the branch."""
-    return map(problem, run.changes.avoided)
+    for call in run.changes.avoided:
+        line = [Quoted(call.tool), *in_cases(call.cases), ": ", Quoted(call.reason)]
+        yield Seen(line, call.tool, cases=call.cases)

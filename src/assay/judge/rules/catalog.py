@@ -35,13 +35,13 @@ def not_for_all_clients(run: Replayed) -> Iterator[Seen]:
     yield from (Seen([f"the server now {tolerance.describe(quirk)}"]) for quirk in run.quirks)
 
 
-@rule("review", "May be narrower", "the schemas of {tools:tool} may be narrower")
+@rule("review", "May be narrower", "the schemas of {tools:tool} may be narrower", in_bulk=True)
 def schema_may_be_narrower(run: Replayed) -> Iterator[Seen]:
     """A schema is not shown to take all that it took, and nothing was found that it refuses."""
     return _seen(run, "unclear")
 
 
-@rule("review", "No longer promised", "{tools:tool} with a looser output schema")
+@rule("review", "No longer promised", "{tools:tool} with a looser output schema", in_bulk=True)
 def output_schema_loosened(run: Replayed) -> Iterator[Seen]:
     """The base's output schema promised something that the branch's does not."""
     return _seen(run, "promise")
@@ -59,19 +59,19 @@ def safety_hint_changed(run: Replayed) -> Iterator[Seen]:
     return _seen(run, "hint")
 
 
-@rule("review", "Guidance lost", "guidance lost in {count:place}")
+@rule("review", "Guidance lost", "guidance lost in {count:place}", in_bulk=True)
 def guidance_lost(run: Replayed) -> Iterator[Seen]:
     """A description, a title, examples or the instructions lost what is now said nowhere."""
     return _seen(run, "gone")
 
 
-@rule("review", "Guidance changed", "guidance says otherwise in {count:place}")
+@rule("review", "Guidance changed", "guidance says otherwise in {count:place}", in_bulk=True)
 def guidance_changed(run: Replayed) -> Iterator[Seen]:
     """Descriptions were swapped, or one has another number, name, unit or negation."""
     return _seen(run, "fact")
 
 
-@rule("note", "New")
+@rule("note", "New", "{count:addition} to the catalog", in_bulk=True)
 def catalog_grew(run: Replayed) -> Iterator[Seen]:
     """The branch has a new tool, or a new argument that is optional."""
     for edit in _edits(run):
@@ -80,13 +80,13 @@ def catalog_grew(run: Replayed) -> Iterator[Seen]:
             yield Seen([Quoted(edit.tool), ": ", Quoted(said)], edit.tool, edit.argument or "")
 
 
-@rule("note", "Reworded")
+@rule("note", "Reworded", "guidance reworded in {count:place}", in_bulk=True)
 def guidance_reworded(run: Replayed) -> Iterator[Seen]:
     """A description, a title, examples or the instructions were reworded, extended or moved."""
     return _seen(run, "reworded")
 
 
-@rule("note", "Catalog")
+@rule("note", "Catalog", in_bulk=True)
 def catalog_edited(run: Replayed) -> Iterator[Seen]:
     """Anything else differs in a tool's entry, the order of tools or the server's capabilities."""
     return _seen(run, "other")

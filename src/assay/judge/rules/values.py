@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from assay.base.words import Line, Quoted
+from assay.base.words import Line, Quoted, Value, quoted_list
 from assay.judge.changes.record import Changed
 from assay.judge.evidence import Replayed
 from assay.judge.rules import Seen, rule
-from assay.judge.wording import CALLS, by_cause, in_cases, located
+from assay.judge.wording import CALLS, by_cause, located
 from assay.replies.compare.envelope import ERROR
+
+FEW = 3
 
 
 @rule(
@@ -20,16 +22,31 @@ def needed_value_lost(run: Replayed) -> Iterator[Seen]:
     """A later call or the recorded answer used a value that the branch no longer gives."""
     for lost in run.changes.dropped:
         if lost.needed:
-            why = ["; ", Quoted(lost.why), *in_cases(lost.cases)]
-            yield located([lost], [": was ", Quoted(lost.sample), *why])
+            why = ["; ", Quoted(lost.why)]
+            yield located(run, [lost], [": was ", Value(lost.sample), *why])
 
 
 @rule("review", "Dropped", "values dropped at {count:path}")
 def value_dropped(run: Replayed) -> Iterator[Seen]:
     """The base's reply has a value, a row, a line or a block that the branch's lacks."""
+    options = _new_arguments(run)
     for group in by_cause(drop for drop in run.changes.dropped if not drop.needed):
         named = [Quoted(_inner(group[0].path, group[0].within)), " "] if len(group) > 1 else []
-        yield located(group, [": ", *named, "was ", Quoted(group[0].sample)])
+        said = [": ", *named, "was ", Value(group[0].sample)]
+        if names := options.pop(group[0].tool, None):  # once for a tool
+            said += [". The tool now also takes ", *quoted_list(names, FEW), ", optionally"]
+        yield located(run, group, said, is_sized=True)
+
+
+@rule("note", "May be needed")
+def value_may_be_needed(run: Replayed) -> Iterator[Seen]:
+    """A dropped id is nowhere else in the task, and another tool requires it by name."""
+    for lost in run.changes.dropped:
+        if lost.taken_by and not lost.needed:
+            tool, argument = map(Quoted, lost.taken_by)
+            line = [Quoted(lost.tool), " ", Quoted(lost.path), ": ", tool, " requires ", argument]
+            line += [", and the task no longer gives ", Value(lost.sample)]
+            yield Seen(line, lost.tool, lost.path, lost.cases)
 
 
 @rule("review", "Changed", "values changed at {count:path}")
@@ -37,14 +54,14 @@ def value_changed(run: Replayed) -> Iterator[Seen]:
     """The branch's reply gives another value than the base's, or more rows."""
     for edit in run.changes.changed:
         if edit.how == "changed" and edit.path != ERROR:
-            yield located([edit], [": ", Quoted(edit.before), " is now ", Quoted(edit.after)])
+            yield located(run, [edit], [": ", Value(edit.before), " is now ", Value(edit.after)])
 
 
 @rule("review", "Renamed", "{count:field} renamed")
 def field_renamed(run: Replayed) -> Iterator[Seen]:
     """The same values stand under another name, which may mean something else."""
     for group in by_cause(edit for edit in run.changes.changed if edit.how == "renamed"):
-        yield located(group, _now_at(group))
+        yield located(run, group, _now_at(group), is_sized=True, is_counted=False)
 
 
 @rule("review", "Reordered", "{count:list} reordered")
@@ -52,29 +69,38 @@ def rows_reordered(run: Replayed) -> Iterator[Seen]:
     """Rows or lines that always came in one order now come in another."""
     for edit in run.changes.changed:
         if edit.how == "reordered":
-            yield located([edit], [": ", Quoted(edit.before), " is now ", Quoted(edit.after)])
+            yield located(run, [edit], [": ", Value(edit.before), " is now ", Value(edit.after)])
 
 
 @rule("review", "Cannot tell", "{tools:tool} could not be compared")
 def cannot_tell(run: Replayed) -> Iterator[Seen]:
     """Two replies differ, and no equivalence shows that they say the same."""
     for group in by_cause(run.changes.unsure):
-        yield located(group, [": ", Quoted(group[0].reason)])
+        yield located(run, group, [": ", Quoted(group[0].reason)])
 
 
-@rule("note", "Added")
+@rule("note", "Added", "{count:addition} to replies")
 def value_added(run: Replayed) -> Iterator[Seen]:
     """The branch's reply has a new field, block or remark, or a structured copy."""
     for group in by_cause(run.changes.added):
-        sample = [", such as ", Quoted(group[0].sample)] if group[0].sample else []
-        yield located(group, [f": about {sum(each.tokens for each in group):,} tokens", *sample])
+        sample = [": such as ", Value(group[0].sample)] if group[0].sample else []
+        yield located(run, group, sample, is_sized=True)
 
 
 @rule("note", "Moved")
 def field_moved(run: Replayed) -> Iterator[Seen]:
     """A field is inside a new wrapper or out of an old one, or its name is spelt otherwise."""
     for group in by_cause(run.changes.moved):
-        yield located(group, _now_at(group))
+        yield located(run, group, _now_at(group), is_sized=True, is_counted=False)
+
+
+def _new_arguments(run: Replayed) -> dict[str, list[str]]:
+    """By tool. One of them may be how to ask for what was dropped."""
+    names: dict[str, list[str]] = {}
+    for edit in run.changes.catalog.edits if run.changes.catalog else []:
+        if edit.change == "added" and edit.argument:
+            names.setdefault(edit.tool, []).append(edit.argument)
+    return names
 
 
 def _now_at(group: list[Changed]) -> Line:

@@ -8,13 +8,24 @@ from assay.judge.evidence import Replayed
 from assay.judge.findings import Finding
 from assay.judge.rules import all_rules
 from assay.report.diff.headline import headline
+from assay.report.diff.lines import FEW_TOOLS, line_of, lines_of
 from assay.report.diff.result import DiffResult
 from assay.report.numbers import change_between, dollars, number
-from assay.report.parts import Bullets, Fold, Label, Paragraph, Part, Report, Row, Table
+from assay.report.parts import (
+    Appendix,
+    Bullets,
+    Fold,
+    Label,
+    Paragraph,
+    Part,
+    Report,
+    Row,
+    Table,
+    Verbatim,
+)
 from assay.spec.metrics import CLIENT_NAMES
 
 ACCEPTED = Quoted(".assay/accepted.yaml")
-FEW_TOOLS = 8
 MANY_TOOLS = 60
 FEW_CASES = 3
 
@@ -25,53 +36,56 @@ def report_of(result: DiffResult) -> Report:
     if labels.command:
         compared += [", started with ", Quoted(labels.command)]
     sections = [_replies(run), _catalog(run), _backend(run), _accepted(result), _left_out(run)]
-    attention = list(_lines([each for each in result.findings if not each.accepted]))
+    found = [each for each in result.findings if not each.accepted]
+    attention = list(lines_of(found))
     parts: list[Part] = [
         Paragraph([*compared, "."]),
         Bullets(attention, noun="finding"),
-        Paragraph(list(_advice(result.standing))),
+        *_advice(result),
         *_task(run),
-        *filter(None, sections),
+        *filter(None, [_each_finding(found, attention), *sections]),
         Paragraph(_coverage(run)),
     ]
     return Report(headline(result), parts, rest_in="assay diff --json")
 
 
-def _lines(findings: Sequence[Finding]) -> Iterator[Line]:
-    """Gives one line to the findings that say the same of several tools."""
-    alike: dict[tuple[str, tuple[str, ...]], list[str]] = {}
-    for finding in findings:
-        subject, *said = finding.line
-        alike.setdefault((finding.rule, tuple(said)), []).append(subject)
-    for (name, rest), subjects in alike.items():
-        label = Label(all_rules()[name].label)
-        if rest and all(isinstance(subject, Quoted) for subject in subjects):
-            yield [label, *quoted_list(subjects, FEW_TOOLS), *rest]
-        else:
-            yield from ([label, subject, *rest] for subject in subjects)
-
-
-def _advice(standing: Sequence[Finding]) -> Iterator[str]:
-    rules = [all_rules()[name] for name in dict.fromkeys(finding.rule for finding in standing)]
-    for rule in rules:
-        yield from (*rule.advice, " ") if rule.advice else ()
+def _advice(result: DiffResult) -> Iterator[Part]:
+    rules = [all_rules()[name] for name in dict.fromkeys(each.rule for each in result.standing)]
+    line = [span for rule in rules if rule.advice for span in (*rule.advice, " ")]
     if any(rule.acceptable for rule in rules):
         other = "" if all(rule.acceptable for rule in rules) else "other "
-        yield from (f"If the {other}changes are meant, run ", Quoted("assay diff --accept"))
-        yield from (" and commit ", ACCEPTED, ".")
+        yield Paragraph(
+            [*line, f"If the {other}changes are meant, run this and commit ", ACCEPTED, ":"]
+        )
+        yield Verbatim(result.accept_command)
+    else:
+        yield Paragraph(line)
+
+
+def _each_finding(findings: Sequence[Finding], shown: Sequence[Line]) -> Appendix | None:
+    """Lists in full what the lines above give by example."""
+    if len(shown) == len(findings):
+        return None
+    return Appendix(
+        f"Each of the {len(findings):,} findings", [Bullets(list(map(line_of, findings)))]
+    )
 
 
 def _coverage(run: Replayed) -> Line:
     changes = run.changes
     if not changes.offered:
         return []
-    tools = f"{len(changes.offered) - len(changes.uncovered):,} of"
-    line = [
-        f"Replayed {plural(changes.replayed, 'call')} in {plural(len(run.cases), 'case')}, "
-        f"on {tools} {plural(len(changes.offered), 'tool')}."
-    ]
+    line = ["No case was replayed."]
+    if run.cases:
+        calls = plural(changes.replayed, "call")
+        if (failed := sum(it.calls for it in changes.reply_tokens.values()) - changes.replayed) > 0:
+            calls += f", and {failed:,} that failed on the base,"
+        called, tools = run.coverage
+        reach = f"{called:,} of {plural(tools, 'tool')}"
+        line = [f"Replayed {calls} in {plural(len(run.cases), 'case')}, on {reach}."]
     for label, names in _uncovered(run).items():
-        line += [f" {label}: ", *quoted_list(names, FEW_TOOLS), "."]
+        if len(names) <= FEW_TOOLS:  # or they are under "Left out"
+            line += [f" {label}: ", *quoted_list(names, FEW_TOOLS), "."]
     if run.skipped:
         line += [" Skipped cases: ", *quoted_list(run.skipped, FEW_CASES), "."]
     return line
@@ -163,7 +177,7 @@ def _catalog(run: Replayed) -> Fold | None:
 
 
 def _backend(run: Replayed) -> Fold | None:
-    if not (run.backend and run.backend.requests):
+    if not (run.cases and run.backend and run.backend.requests):
         return None
     ranked = sorted(run.backend.requests.items(), key=lambda it: -abs(it[1][1] - it[1][0]))
     rows = [Row([case, *map(number, counts), change_between(*counts)]) for case, counts in ranked]
@@ -185,7 +199,7 @@ def _accepted(result: DiffResult) -> Fold | None:
         [Label("Not used"), Quoted(f"{each.tool} {each.path}".strip() or each.rule)]
         for each in stale
     ]
-    return Fold(title, [Bullets([*_lines(meant), *unused])])
+    return Fold(title, [Bullets([*lines_of(meant), *unused])])
 
 
 def _left_out(run: Replayed) -> Fold | None:

@@ -1,12 +1,14 @@
 """The decision, in the one line that opens the report."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from assay.base.words import change, plural, span
 from assay.judge.evidence import Replayed
-from assay.judge.findings import Exit
+from assay.judge.findings import Exit, Finding
 from assay.judge.rules import all_rules
-from assay.judge.rules.cost import cost_is_a_lower_bound
+from assay.judge.rules.cost import cost_is_a_lower_bound, cost_over_limit
+from assay.report.diff.cause import main_cause
 from assay.report.diff.result import DiffResult
 
 OPENINGS = {
@@ -29,18 +31,30 @@ def headline(result: DiffResult) -> str:
     if _nothing_changed(result):
         return f"Nothing changed: the same tools, and the same values and cost in {reach}."
     opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
+    cause = main_cause(run) if result.verdict != "same" else ""
+    cause = cause and f" Main cause: {cause}."
     if not result.standing:
         meant = sum(finding.accepted for finding in result.findings)
-        but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
-        if not run.changes.replayed:
+        if run.changes.replayed:
+            but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
+            kept = f"Every value was kept in {reach}{but}."
+        else:
             accepted = f", and {plural(meant, 'change')} accepted" if meant else ""
-            return f"{opening}: {_cost(run)}. No reply was compared{accepted}."
-        return f"{opening}: {_cost(run)}. Every value was kept in {reach}{but}."
-    by_rule = groupby(result.standing, key=lambda finding: finding.rule)
-    causes = {name: all_rules()[name].in_brief(list(found)) for name, found in by_rule}
-    is_whole = run.changes.replayed and not (run.task_failed or run.changes.clipped or run.faults)
-    cost = f" With that, {_cost(run)}." if is_whole and "cost-over-limit" not in causes else ""
-    return f"{opening}: {', '.join(causes.values())}.{cost} Checked {reach}."
+            kept = f"No reply was compared{accepted}."
+        notes = _in_brief([each for each in result.findings if each.level == "note"])
+        return f"{opening}: {_cost(run)}.{cause} {kept}{notes and f' Note: {notes}.'}"
+    is_whole = not (run.task_failed or run.changes.clipped or run.faults)
+    cost = ""
+    if is_whole and any(finding.rule == cost_over_limit.name for finding in result.standing):
+        cost = cause.replace("cause:", "cause of the rise:")
+    elif is_whole and run.changes.replayed:
+        cost = f" With that, {_cost(run)}.{cause}"
+    return f"{opening}: {_in_brief(result.standing)}.{cost} Checked {reach}."
+
+
+def _in_brief(findings: Sequence[Finding]) -> str:
+    by_rule = groupby(findings, key=lambda finding: finding.rule)
+    return ", ".join(filter(None, (all_rules()[name].in_brief(list(it)) for name, it in by_rule)))
 
 
 def _cost(run: Replayed) -> str:

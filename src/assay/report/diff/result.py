@@ -43,6 +43,7 @@ class DiffResult:
     accepted: Accepted = field(default_factory=Accepted)
     suite_verdict: str = "inconclusive"
     """The verdict on the total, which knows whether a change in cost is only noise."""
+    accept_command: str = "assay diff --accept"
 
     @cached_property
     def findings(self) -> list[Finding]:
