@@ -11,6 +11,7 @@ from assay.base.escape import CONTROLS
 from assay.judge.accepted import Accepted, Place
 from assay.judge.changes.cost import Cost
 from assay.judge.changes.record import (
+    Added,
     CatalogChanges,
     CatalogEdit,
     Changed,
@@ -218,7 +219,9 @@ def test_a_loss_in_one_copy_of_a_reply_says_which():
 def test_a_needed_value_names_a_case_that_needs_it():
     cases = [drop(cases=["browse"]), drop(cases=["assign"], needed=True, why="it is said")]
     dropped = merge([Changes(dropped=[each]) for each in cases]).dropped
-    assert "it is said (in assign and 1 more)" in terminal(found(dropped=dropped))
+    assert "(8 of 8, in assign and 1 more): was `ana`; it is said" in terminal(
+        found(dropped=dropped)
+    )
 
 
 @pytest.mark.parametrize("report", [terminal, markdown])
@@ -226,3 +229,74 @@ def test_a_task_that_stopped_early_shows_no_saving(report):
     assert "-20.0%" in report(found(dropped=[drop()]))
     assert "-20.0%" not in report(found(dropped=[NEEDED]))
     assert "-20.0%" not in report(found(broken=[Problem(tool="a", reason="no")]))
+
+
+def replies(before, after, more_calls=0):
+    return {"tool_0": ReplyTokens(calls=2, more_calls=more_calls, before=before, after=after)}
+
+
+SAVES = {"one": cost(1, 0.8, baseline_tokens=60_000)}
+RISES = {"one": cost(1, 1.04, baseline_tokens=60_000)}
+GREW = CatalogChanges(before=1000, after=1440)
+SQL = Added(tool="tool_0", path="statements[].sql", sample="select 1", tokens=70)
+AVATAR = drop("issues[].avatar_url", tokens=80)
+
+
+@pytest.mark.parametrize(
+    ("findings", "cause"),
+    [
+        (found(RISES, catalog=GREW, reply_tokens=replies(90, 99)), "the catalog grew by 44%"),
+        (found(RISES, added=[SQL], reply_tokens=replies(100, 200)), '"sql" added'),
+        (found(RISES, added=[SQL], reply_tokens=replies(100, 900)), "longer replies from tool_0"),
+        (found(SAVES, dropped=[AVATAR], reply_tokens=replies(200, 100)), '"avatar_url" dropped'),
+        (found(SAVES, reply_tokens=replies(200, 100, more_calls=-1)), "1 call fewer"),
+        (found(SAVES, respaced=-100, reply_tokens=replies(200, 100)), "minified replies"),
+        (found(RISES, catalog=GREW, reply_tokens=replies(100, 500)), ""),  # of like size
+        (found(SAVES, catalog=GREW, reply_tokens=replies(100, 90)), ""),  # the other way
+        (found(SAVES, reply_tokens=replies(1000, 998)), ""),  # as ids may vary
+    ],
+)
+def test_the_first_line_names_a_cause_only_if_it_is_the_main_one(findings, cause):
+    first = terminal(findings).partition("\n")[0]
+    assert first.partition("Main cause: ")[2].partition(". ")[0] == cause
+
+
+def test_a_pass_does_not_hide_an_addition():
+    assert terminal(found(added=[SQL])).partition("\n")[0].endswith("Note: 1 addition to replies.")
+
+
+def test_arguments_are_named_if_only_some_calls_of_a_tool_show_it():
+    lost = [drop("count", "query", cases=["look"], calls=['{"n":2}'])]
+    both = [("query", '{"n":1}'), ("query", '{"n":2}')]
+    assert 'in look, called with {"n":2})' in terminal(found(dropped=lost, compared=both))
+    assert "in look)" in terminal(found(dropped=lost, compared=both[1:]))
+
+
+@pytest.mark.parametrize(("kind", "lines"), [("reworded", 1), ("gone", 4)])
+def test_many_rewritten_descriptions_leave_room_for_the_rest(kind, lines):
+    edits = [CatalogEdit(tool=f"t{n}", kind=kind, detail=f"edit {n}.") for n in range(114)]
+    findings = found(edits=edits, dropped=[drop()])
+    assert terminal(findings).count(": edit ") == lines
+    assert "Dropped" in markdown(findings).partition("<details>")[0]
+    assert "edit 113." in markdown(findings)
+
+
+def test_one_field_dropped_from_many_tools_takes_one_line():
+    text = terminal(found(dropped=[drop("url", tool, tool, cases=[tool]) for tool in TOOLS]))
+    assert text.count("Dropped:") == 1
+    assert "tool_0, tool_1, tool_2 and 12 more" in text
+
+
+def test_a_drop_names_the_new_argument_of_its_own_tool():
+    def text(tool):
+        edit = CatalogEdit(tool=tool, argument="full", change="added")
+        return terminal(found(edits=[edit], dropped=[drop()]))
+
+    assert "now also takes full" in text("list_issues")
+    assert "now also takes" not in text("search")
+
+
+def test_the_coverage_counts_calls_that_fail_and_names_each_tool_once():
+    text = terminal(found(reply_tokens={"tool_0": ReplyTokens(calls=5, before=9, after=9)}))
+    assert "Replayed 3 calls, and 2 that failed on the base, in 1 case" in text
+    assert text.count("Not called") == 1

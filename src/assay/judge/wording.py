@@ -41,7 +41,8 @@ def located(
     if first.only_in:
         facts.append([ONLY_IN[first.only_in]])
     if is_sized and (tokens := sum(each.tokens for each in group)):
-        facts.append([f"about {plural(tokens, 'token')}"])
+        of = " of values" if path.endswith("[]") else ""  # the keys of rows are not counted
+        facts.append([f"about {plural(tokens, 'token')}{of}"])
     where = [" ", Quoted(path), *_in_brackets([*facts, *_calls(run, group)])]
     cases = list(dict.fromkeys(case for each in group for case in each.cases))
     marks = [mark_of(each.path + m) if len(group) > 1 else m for each in group for m in each.marks]

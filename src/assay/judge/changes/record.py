@@ -36,7 +36,7 @@ class Located(Observed):
     marks: list[str] = Field(default=[], exclude=True)
     """What tells it from another of the same size at this path."""
     tokens: int = Field(default=0, exclude=True)
-    """About how many its values take."""
+    """About how many it takes, if it was added or dropped."""
 
 
 class Dropped(Located):

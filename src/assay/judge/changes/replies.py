@@ -110,11 +110,10 @@ def _are_twins(one: Difference, other: Difference) -> bool:
 def _note(found: Changes, tool: str, each: Difference, only_in: Copy | None) -> None:
     place: dict[str, Any] = {"tool": tool, "only_in": only_in, "marks": _marks(each)}
     place |= {"path": each.path, "count": each.count, "of": each.of, "within": each.within}
-    place["tokens"] = _tokens(each)
     if each.kind == "dropped":
-        found.dropped.append(Dropped(**place, sample=each.before))
+        found.dropped.append(Dropped(**place, sample=each.before, tokens=_tokens(each)))
     elif each.kind == "added":
-        found.added.append(Added(**place, sample=each.after))
+        found.added.append(Added(**place, sample=each.after, tokens=_tokens(each)))
     elif each.kind == "unsure":
         found.unsure.append(Unsure(**place, reason=_doubt(each)))
     else:

@@ -65,7 +65,7 @@ def _of_replies(changes: Changes, grown: int) -> str:
     moves = {name: sign * (it.after - it.before) for name, it in changes.reply_tokens.items()}
     tool = max(moves, key=moves.__getitem__)
     is_alone = moves[tool] > sum(move for move in moves.values() if move > 0) / 2
-    return f"{size} replies" + (f" from {tool}" if is_alone and NAME.fullmatch(tool) else "")
+    return f"{size} replies from {tool}" if is_alone and NAME.fullmatch(tool) else ""
 
 
 def _by_field(found: Sequence[Located]) -> Counter[str]:
