@@ -13,4 +13,4 @@ def value_from_another_call(run: Replayed) -> Iterator[Seen]:
     """A reply lacks a value, and another call of the case gives it for the same thing."""
     for group in by_cause(run.changes.recovered):
         said = [": gone from this reply, and given by ", Quoted(group[0].source)]
-        yield located(group, [*said, *in_cases(group[0].cases)])
+        yield located(run, group, [*said, *in_cases(group[0].cases)])
