@@ -238,6 +238,13 @@ def test_a_broken_call_is_never_allowed(builds, after, reason):
     assert found.verdict == "less_correct"
 
 
+@pytest.mark.parametrize(("edit", "mended"), [(BOTH_COPIES, ["list_orders"]), ("", [])])
+def test_a_result_that_clients_reject_on_the_baseline_alone_is_named(builds, edit, mended):
+    promise = {"OUTPUT_SCHEMA": json.dumps({"type": "object"})}
+    found = builds([LIST], edit, before=promise, after=promise)
+    assert [each.tool for each in found.changes.mended] == mended
+
+
 def test_a_call_that_errs_on_both_sides_shows_nothing(builds):
     found = builds([GET | {"args": {"id": "none"}}])
     assert [each.tool for each in found.changes.baseline_errors] == ["get_order"]

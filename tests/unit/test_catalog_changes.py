@@ -174,6 +174,20 @@ def test_what_an_output_schema_no_longer_promises(after, said):
     assert found.message.endswith(said)
 
 
+def test_a_new_kind_of_row_is_one_finding():
+    def rows(*kinds):
+        return [tool(outputSchema=shape(["rows"], rows={"type": "array", "items": either(kinds)}))]
+
+    def either(kinds):
+        return {"anyOf": list(kinds)} if len(kinds) > 1 else kinds[0]
+
+    file = shape(["kind", "name", "size"], kind={"enum": ["file"]}, name=TEXT, size=WHOLE)
+    link = shape(["kind", "to"], kind={"const": "link"}, to=TEXT)
+    [found] = findings(rows(file), rows(file, link))
+    assert found.rule == "output-schema-loosened"
+    assert found.message.endswith('kind may now be "link", without rows[].name or rows[].size')
+
+
 def test_a_new_field_in_a_result_breaks_no_promise():
     closed = {"additionalProperties": False}
     more = shape(["id", "url"], **ROW["properties"], url=TEXT)

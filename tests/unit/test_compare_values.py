@@ -212,6 +212,14 @@ def test_shapes(before, after, expected):
     assert lost(before, after) == expected
 
 
+def test_the_sample_of_a_text_is_the_line_that_lost_most():
+    advice = "Pick the package that best fits what the user has asked you for, going by its {}."
+    before = f"{advice.format('stars')}\n\nRated 4.5 by users"
+    after = f"{advice.format('rating')}\n\nRated well"
+    [found] = compare([read(before)], [read(after)])
+    assert (found.count, found.before, found.after) == (2, "Rated 4.5 by users", "Rated well")
+
+
 def test_a_sample_shows_where_long_values_part():
     body = "word " * 100 + "end"
     (change,) = diff({"body": body}, {"body": body[:-3] + "fin"})

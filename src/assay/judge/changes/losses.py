@@ -110,6 +110,7 @@ class Losses:
         ]
         if all(offers):
             changes.catalog = catalog_changes(*offers)
+        changes.mended = list(_mended(*sides))
         changes.offered = sorted(old.tools | new.tools)
         if not any(trial.completed for trial in sides[0]):
             changes.baseline_errors.append(_failure(old))
@@ -198,6 +199,16 @@ def _breaks(
     for bad in candidate.bad_replies:
         if bad.kind != "error" and (bad.tool, bad.kind) not in habits:
             yield Problem(tool=bad.tool, reason=bad.problem)
+
+
+def _mended(baseline: Sequence[Playback], candidate: Sequence[Playback]) -> Iterator[Problem]:
+    """Yields each tool whose results the SDKs reject on the baseline, and on it alone."""
+    rejected = {bad.tool: bad.problem for bad in baseline[0].bad_replies if bad.kind != "error"}
+    at_fault = {bad.tool for trial in candidate for bad in trial.bad_replies}
+    for tool, problem in rejected.items():
+        is_called = all(trial.completed and tool in trial.reply_tokens for trial in candidate)
+        if is_called and tool not in at_fault:
+            yield Problem(tool=tool, reason=problem)
 
 
 def _failure(trial: Playback) -> Problem:

@@ -213,6 +213,8 @@ class Changes(Schema):
     moved: list[Changed] = []
     fixed: list[Problem] = []
     """Calls that were meant to work, and do on the candidate only."""
+    mended: list[Problem] = []
+    """Tools whose results break their output schema on the baseline only."""
     avoided: list[Problem] = []
     """Calls that the candidate's task no longer makes."""
     lapses: list[Problem] = []
@@ -250,6 +252,7 @@ class Changes(Schema):
 OBSERVED = (
     *("dropped", "changed", "unsure", "added", "exposed", "moved", "lapses", "recovered"),
     *("broken", "fixed", "avoided", "baseline_errors", "unchecked", "clipped", "always_clipped"),
+    "mended",
 )
 
 

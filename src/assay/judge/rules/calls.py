@@ -55,6 +55,14 @@ def fails_on_both(run: Replayed) -> Iterator[Seen]:
     return (problem(run, each) for each in run.changes.unchecked)
 
 
+@rule("note", "Now valid")
+def result_now_valid(run: Replayed) -> Iterator[Seen]:
+    """A result breaks its output schema on the base, and no longer does on the branch."""
+    for each in run.changes.mended:
+        line = [Quoted(each.tool), ": only on the base, ", Quoted(each.reason)]
+        yield Seen(line, each.tool, cases=each.cases)
+
+
 @rule("note", "Changed, and not called")
 def changed_tool_not_called(run: Replayed) -> Iterator[Seen]:
     """A tool's entry in the catalog changed, and no case calls it. `--draft` may add one."""

@@ -77,7 +77,9 @@ class Found:
         found = []
         for (kind, place, within), items in groups.items():
             count, of = len(items), max(len(items), totals[place])
-            samples = _samples(place, max(items, key=lambda item: item.size))
+            samples = _samples(
+                place, max(items, key=_words_lost if place == spell(TEXT) else _size)
+            )
             found.append(Difference(kind, place, count, of, *samples, within, tuple(items)))
         return found
 
@@ -85,6 +87,16 @@ class Found:
 def spelt(path: Steps) -> str:
     """Leaves out the names that a layout gave to an entry's parts."""
     return spell(tuple(step for step in path if step not in (KEY, VALUE)) or TEXT)
+
+
+def _size(item: Item) -> int:
+    return item.size
+
+
+def _words_lost(item: Item) -> tuple[int, int]:
+    """A short line that lost its value tells more than a long one that was touched up."""
+    lost = Counter(item.before.split()) - Counter(item.after.split())
+    return min(lost.total(), item.size), item.size
 
 
 def _samples(path: str, item: Item) -> tuple[str, str]:

@@ -79,10 +79,20 @@ def output_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
     gaps = gaps_between(after, before)
     found = witnesses(after, before, [gap.path for gap in gaps]) if gaps else []
     told = list(lost)
-    for each in (each for each in found if not any(is_under(each.path, path) for path in told)):
+    shown = [each for each in found if not any(is_under(each.path, path) for path in told)]
+    # A new kind of row lacks the fields of the old kinds, which is part of the same news.
+    kinds = {compact(each.whole): each for each in shown if each.keyword == "enum"}
+    lacks: dict[Path, list[str]] = {}
+    for each in shown:
         is_missing = each.keyword == "required"
-        lost.setdefault(each.path, f"may now be {'missing' if is_missing else show(each.part)}")
-    is_whole = any(each.is_conditional for each in found)
+        kind = kinds.get(compact(each.whole))
+        if is_missing and kind and kind.path[:-1] == each.path[:-1] and _is_tag(kind, after):
+            lacks.setdefault(kind.path, []).append(spelt(each.path))
+        else:
+            lost.setdefault(each.path, f"may now be {'missing' if is_missing else show(each.part)}")
+    for path, fields in lacks.items():
+        lost[path] += f", without {' or '.join(fields)}"
+    is_whole = bool(lacks) or any(each.is_conditional for each in found)
     for path, keywords in _by_path(gaps, told, found).items():
         lost[path] = f"may have other values: {_keywords(keywords, path, before, after)}"
     for path, what in lost.items():
@@ -93,6 +103,11 @@ def output_edits(tool: str, places: list[Place]) -> Iterator[CatalogEdit]:
             detail=f"by its output schema, {spelt(path) or 'the result'} {what}",
             mark=_mark(() if is_whole else path, before, after),
         )
+
+
+def _is_tag(witness: Witness, schema: Node) -> bool:
+    """Tells whether the value picks one of several alternatives."""
+    return any(refuses(node, witness.part) for node in nodes_at(schema, witness.path))
 
 
 def how_rewritten(places: list[Place]) -> str:
