@@ -485,3 +485,43 @@ def test_an_edited_line_is_shown_with_what_it_became():
 def test_a_scalar_in_a_nested_list_or_a_map_has_the_path_of_its_row(before, after, path, of):
     [changed] = diff(before, after)
     assert (changed.path, changed.count, changed.of) == (path, 1, of)
+
+
+@pytest.mark.parametrize("printed", [repr, lambda rows: "\n".join(map(repr, rows))])
+def test_what_python_prints_is_data(printed):
+    assert lost(printed(ISSUES), ISSUES) == lost(ISSUES, printed(ISSUES)) == {}
+    under_a_header = [list(ISSUES[0]), *(list(row.values()) for row in ISSUES)]
+    assert lost(printed(ISSUES), printed(under_a_header)) == {}
+    locked = [row | {"is_locked": True} for row in ISSUES]
+    assert lost(printed(ISSUES), printed(locked)) == {"~[].is_locked": 4}
+
+
+@pytest.mark.parametrize("text", ["{'a': None} # stale", "{'a': 2, 'a': None}", "{'a': {1}}"])
+def test_python_that_says_more_than_its_value_is_not_that_value(text):
+    assert lost(text, {"a": None})
+
+
+def test_text_that_becomes_regular_enough_to_be_data_is_compared_line_by_line():
+    notes = ["Soup\n\nAsk for the spoons.", "Bread", "Tea"]
+
+    def orders(spell):
+        return "\n\n".join(f"Order: {n}\nTable: 4\nNote: {spell(x)}" for n, x in enumerate(notes))
+
+    assert lost(orders(str), orders(repr)) == {"~(text)": 4}
+    assert noted(orders(str), orders(repr)).keys() == {"~(text)"}
+
+
+def test_the_notice_of_a_cut_is_no_edit_of_what_was_cut():
+    lines = [f"Rule {n} applies to all guests." for n in range(9)]
+    before, after = "\n\n".join(lines), "\n\n".join([*lines[:5], "[cut: ask for more]"])
+    assert lost(before, "\n\n".join([*lines[:5], "[cut short]"])) == {"-(text)": 4}
+    assert noted(before, after)["+(text)"] == "[cut: ask for more]"
+
+
+def test_a_word_that_a_line_already_had_is_not_where_a_value_went():
+    before, after = (
+        "First match\nid: 1\nname: Ana\n\nFound 1 user",
+        "Found 1 user (too long to show)",
+    )
+    assert lost(before, after) == {"-id": 1, "-name": 1, "-(text)": 1, "~(text)": 1}
+    assert [d.before for d in diff(before, after) if d.kind == "changed"] == ["Found 1 user"]

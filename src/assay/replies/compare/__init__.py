@@ -66,9 +66,12 @@ class _Repeats:
         return best
 
     def _tries(self, reply: Parsed) -> Iterator[Found]:
+        # Text tells less of what differs than data, unless only one side can be read as data.
+        has_data = False
         for old, new in readings(self._replies, reply):
+            has_data |= old[0].data is not None and new.data is not None
             found = self._try(old, new, layouts.plain, layouts.plain)
-            if new.way != AS_TEXT or not found.weight():  # it tells less of what differs
+            if new.way != AS_TEXT or not (has_data and found.weight()):
                 yield found
             if old[0].data and new.data and found.has_new_places:
                 yield from (self._try(old, new, *pair) for pair in OTHER_LAYOUTS)

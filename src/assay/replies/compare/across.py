@@ -1,6 +1,7 @@
 """What lies between a reply's data and its text, which are compared apart."""
 
 import re
+from collections import Counter
 
 from assay.replies.compare.differences import HARMLESS, TEXT, Found, Item, spelt
 from assay.replies.compare.readings import Reading
@@ -39,8 +40,10 @@ def _note_rewritten(found: Found) -> None:
     in_data: set[str] = set()
     for (kind, path), items in found.items.items():
         if dropped and kind in ("added", "changed"):
-            said = " ".join([spelt(path) * (path != TEXT), *(item.after for item in items)])
-            (in_text if path == TEXT else in_data).update(_words(said))
+            said = in_text if path == TEXT else in_data
+            said.update(_words(spelt(path)) if path != TEXT else ())
+            for item in items:  # a word that stood there before came from nowhere else
+                said.update(Counter(_words(item.after)) - Counter(_words(item.before)))
     for path in dropped:
         words = _words(" ".join(item.before for item in found.items["dropped", path]))
         if words and (in_data if path == TEXT else in_text).issuperset(words):

@@ -58,14 +58,26 @@ class Prose:
         if lost and not lost - gained:
             _note_order(old, new, found)
             return
-        for one, other in edited.items():
-            found.add("changed", TEXT, self._item(one, new[other].source))
-        for index in (index for index in gone if index is not None):
+        missing = {index for index in gone if index is not None}
+        for one, other in list(edited.items()):
+            # Where a stretch is cut, the notice in its place is no edit of its first line.
+            if one + 1 in missing and not _words(old[one].text) & _words(new[other].text):
+                missing.add(one)
+                came.append(edited.pop(one))
+            else:
+                found.add("changed", TEXT, self._item(one, new[other].source))
+        host = ""
+        for index in sorted(missing):
+            if index - 1 not in missing:
+                host = new[edited[index - 1]].source if index - 1 in edited else ""
             if old[index].text in gained:
                 found.add("reordered", TEXT, self._item(index, "in another place"))
+            elif host and old[index].text in host and old[index].text not in old[index - 1].text:
+                found.add("changed", TEXT, self._item(index, host))  # joined to the line above
             else:
                 found.add("dropped", TEXT, self._item(index, ""))
-        came = [index for index in came if new[index].text not in lost]
+        came = sorted(index for index in came if new[index].text not in lost)
+        both = [(one, other) for one, other in both if one not in missing]
         self._note_new(came, new, [other for _, other in both], found)
         kept = [(old[one], new[other]) for one, other in both if one not in edited]
         for was, now in redecorated(kept):
@@ -170,5 +182,9 @@ def _edits(before: list[str], after: list[str], left: range, right: range) -> It
 
 
 def _are_alike(one: str, other: str) -> bool:
-    old, new = (set(re.findall(r"[^\W\d]+", text)) for text in (one, other))
-    return len(old & new) > len(old | new) / 2
+    old, new = _words(one), _words(other)
+    return len(old & new) > len(old | new) / 2 or (bool(old) and other.startswith(f"{one} "))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d]+", text))

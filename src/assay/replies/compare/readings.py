@@ -8,7 +8,7 @@ from typing import Any
 from assay.replies.compare.lines import is_code, lines_of
 from assay.replies.compare.names import squashed
 from assay.replies.compare.rows import row_of
-from assay.replies.formats import xml_text
+from assay.replies.formats import python_text, xml_text
 from assay.replies.formats.common import COLOUR, NAME
 from assay.replies.parsed import Parsed
 from assay.replies.paths import leaves
@@ -33,7 +33,7 @@ def readings(
     repeats: Sequence[Parsed], reply: Parsed
 ) -> Iterator[tuple[tuple[Reading, ...], Reading]]:
     """Yields the baseline's repeats with the candidate's reply, read in the likeliest way first."""
-    *old, new = sides = _with_xml([_opened(each) for each in (*repeats, reply)])
+    *old, new = sides = _with_xml([_with_python(_opened(each)) for each in (*repeats, reply)])
     if old[0].format == "text" and new.parts and is_code(old[0].prose):
         *before, after = (Reading(each.source, each.source) for each in sides)
         yield tuple(before), after
@@ -63,6 +63,11 @@ def _opened(reply: Parsed) -> Parsed:
         case str(text) if not reply.prose:
             reply = read(text) if text != reply.source else reply
     return reply
+
+
+def _with_python(reply: Parsed) -> Parsed:
+    data = None if reply.format in TYPED else python_text.read(reply.source)
+    return reply if data is None else replace(reply, format="json", data=data, prose="")
 
 
 def _with_xml(sides: list[Parsed]) -> list[Parsed]:
