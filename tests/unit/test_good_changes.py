@@ -90,6 +90,14 @@ def test_an_avoided_call_is_a_saving_only_if_its_values_are_still_given(rows, dr
     assert bool(found.avoided) == (not dropped)
 
 
+@pytest.mark.parametrize(("rows", "is_saving"), [([L1, FULL], True), ([L1], False)])
+def test_a_page_is_saved_if_the_first_now_has_its_rows(rows, is_saving):
+    rows = [row | {"id": f"L-{n}"} for n, row in enumerate(rows, 1)]
+    before = [("list", {}, [L1]), ("list", {"page": 2}, [FULL | {"id": "L-2"}])]
+    found = compared(1, before, [("list", {}, rows), None])
+    assert (bool(found.avoided), bool(found.dropped)) == (is_saving, not is_saving)
+
+
 def reply(text, **more):
     return {"content": [{"type": "text", "text": text}], **more}
 
@@ -130,6 +138,12 @@ def test_each_side_gets_its_own_spelling(args):
 def test_a_rename_is_said_once_and_hides_nothing(before, after, changes):
     edits = catalog_changes([offer([before])], [offer([after])]).edits
     assert [edit.change for edit in edits if edit.breaks] == changes
+
+
+def test_a_title_that_is_made_from_the_name_goes_with_it():
+    sides = (tool([it], **{it: TEXT | {"title": it.title()}}) for it in ("cart", "cart_id"))
+    edits = catalog_changes(*([offer([side])] for side in sides)).edits
+    assert not any(edit.kind for edit in edits)
 
 
 def test_base_args_lapse_with_the_merge():

@@ -14,10 +14,13 @@ class Rename:
     old: str
     new: str
 
-    def in_tool(self, tool: Json) -> Json:
+    def in_tool(self, tool: Json, after: Json) -> Json:
         """Returns the old entry as it would be with the new name."""
         schema = dict(tool["inputSchema"])
         schema["properties"] = rename_key(schema["properties"], self.old, self.new)
+        own, theirs = (mapping(it["properties"][self.new]) for it in (schema, after["inputSchema"]))
+        if "title" in theirs and _letters(str(own.get("title"))) == _letters(self.old):
+            schema["properties"][self.new] = own | {"title": theirs["title"]}  # made from the name
         if isinstance(required := schema.get("required"), list):
             schema["required"] = [self.new if name == self.old else name for name in required]
         return tool | {"inputSchema": schema}

@@ -62,7 +62,7 @@ class Elsewhere:
         wanted = _fields(before[0]["structured"].data)
         tries = []
         for part in self._stand_ins(avoided):
-            left = _losses(before, dict.fromkeys(COPIES, part))
+            left = list(filter(_is_lacking, _losses(before, dict.fromkeys(COPIES, part))))
             if not left or _fields(part.data) & wanted:
                 tries.append(left)
         return min(tries, key=lambda left: sum(each.count for each in left), default=None)
@@ -180,6 +180,12 @@ class Elsewhere:
 def _losses(before: Sequence[Read], after: Read) -> list[Difference]:
     found = (each for c in COPIES for each in compare([old[c] for old in before], [after[c]]))
     return list(dict.fromkeys(each for each in found if each.kind not in HARMLESS))
+
+
+def _is_lacking(each: Difference) -> bool:
+    """A longer list, as of two pages in one, still has the rows of the shorter."""
+    is_longer = all(item.after.partition(" ")[2].startswith("rows, with ") for item in each.items)
+    return not (each.kind == "changed" and each.path.endswith("[]") and is_longer)
 
 
 def _items(differences: list[Difference]) -> set[object]:

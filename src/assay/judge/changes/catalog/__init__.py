@@ -54,7 +54,7 @@ def _edits(before: Json, after: Json) -> Iterator[CatalogEdit]:
     sizes = {row.name: row.tokens for row in catalog.difference(_cost(before), _cost(after)).tools}
     # The rest is compared under the new name, so that a rename hides no other edit.
     renames = {name: it for name in old if (it := rename_between(old[name], new.get(name, {})))}
-    old = old | {name: rename.in_tool(old[name]) for name, rename in renames.items()}
+    old = old | {name: rename.in_tool(old[name], new[name]) for name, rename in renames.items()}
     shared = {name: Entries(name, old[name], new[name]) for name in old if name in new}
     worded = list(_guidance(before, after, list(shared.values())))
     for name in sorted(old | new):
