@@ -20,6 +20,7 @@ HTML = RESULTS / "report.html"
 REPORTS = (SUMMARY, VERDICTS, TRIALS, MARKDOWN, HTML)
 DIFF = Path(".assay")  # in a project: all that `assay diff` keeps
 DIFF_WORK = DIFF / "work"  # its workspace
+DIFF_PAGE = DIFF / "report.html"
 DIFF_LOCK = DIFF_WORK / "diff.lock"
 
 PACKAGE = Path(__file__).parents[1]

@@ -4,24 +4,51 @@ from pathlib import Path
 
 import click
 
+from assay.base.errors import AssayError
+from assay.base.paths import DIFF_WORK, RESULTS
+from assay.report.parts import Report
+
 
 @click.command()
-@click.argument("trial", type=click.Path(exists=True, path_type=Path))
+@click.argument("name", required=False, metavar="[CASE | TRIAL]")
+@click.argument("step", required=False)
 @click.option("--whole", is_flag=True, help="Do not cut long replies.")
-def show(trial: Path, whole: bool) -> None:
-    """Print one trial's calls and grades.
+def show(name: str | None, step: str | None, whole: bool) -> None:
+    """Print a case's replies before and after, or one trial's calls and grades.
 
-    TRIAL is its folder or its receipt.json. The report gives the path of each.
+    CASE is one of the last `assay diff`, and STEP a call's number in it, or its tool. With no
+    CASE, they are listed. TRIAL is a trial's folder or its receipt.json.
 
-    Example: assay show receipts/first-line/log/sdk/head/*/pair-0001/head
+    Example: assay show open-issue 2
     """
-    from assay.base.errors import AssayError
-    from assay.base.paths import RESULTS
+    from assay.report.terminal import terminal
+
+    here = Path.cwd()
+    root = next((it / DIFF_WORK for it in (here, *here.parents) if (it / DIFF_WORK).is_dir()), None)
+    # A case may share its name with a folder of the project.
+    if name and (_is_a_trial(Path(name)) or (not root and Path(name).exists())):
+        if step:
+            raise click.UsageError("A trial is shown whole. STEP goes with a case.")
+        report = _trial(Path(name), whole)
+    elif root:
+        from assay.report.diff.last_run import last_run
+
+        report = last_run(root, name, step, whole)
+    else:
+        lack = f"'{name}' does not exist" if name else "Name a trial's folder"
+        raise click.UsageError(f"{lack}. To show a case, run `assay diff` here first.")
+    click.echo(terminal(report))
+
+
+def _is_a_trial(path: Path) -> bool:
+    return path.exists() and (len(path.parts) > 1 or (path / RECEIPT).exists() or path.name == RECEIPT)
+
+
+def _trial(trial: Path, whole: bool) -> Report:
     from assay.judge.grades.format import Grades
     from assay.measure.receipts import store
     from assay.measure.receipts.conversation import Conversation
     from assay.report.run.trial import trial_report
-    from assay.report.terminal import terminal
 
     folder = (trial if trial.is_dir() else trial.parent).resolve()
     try:
@@ -34,4 +61,4 @@ def show(trial: Path, whole: bool) -> None:
     trials = Grades.read(file).trials if file.exists() else []
     by_digest = {graded.digests["receipt"]: graded for graded in trials}
     graded = by_digest.get(receipt.sha256)
-    click.echo(terminal(trial_report(Conversation(folder, receipt), graded, whole)))
+    return trial_report(Conversation(folder, receipt), graded, whole)

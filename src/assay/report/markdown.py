@@ -18,6 +18,7 @@ from assay.report.parts import (
     Link,
     Paragraph,
     Part,
+    Pointer,
     Report,
     Row,
     Section,
@@ -172,7 +173,7 @@ def _span(span: Span) -> str:
             return f"**{escape.markdown(span)}:** "
         case Strong():
             return f"**{escape.markdown(span)}**"
-        case SmallPrint() | Bar():
+        case SmallPrint() | Bar() | Pointer():
             return ""
         case Badge(text) | Link(text):
             return escape.markdown(text)

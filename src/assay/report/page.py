@@ -19,7 +19,7 @@ from assay.report.numbers import number
 
 ASSETS = Path(__file__).with_name("assets")
 SCRIPTS = ("report.js", "links.js", "icicle.js")
-STYLES = ("report.css", "icicle.css")
+STYLES = ("report.css", "icicle.css", "beside.css")
 MOST_QUOTED = 2_000  # characters
 MOST_NOTES = 3  # of a row that links to the rest
 
@@ -61,6 +61,10 @@ class _Writer:
                     yield _tag("pre", text, class_="yaml")
                 case p.Drawing():
                     yield _drawn(part)
+                case p.Beside():
+                    yield _beside(part)
+                case p.Pictures():
+                    yield _pictures(part)
 
     def section(self, section: p.Section) -> Markup:
         name, heading = "section" if section.anchor else "div", f"h{self.level}"
@@ -71,7 +75,8 @@ class _Writer:
         title = _tag(heading, _line(section.title)) if section.title else ""
         inner = replace(self, level=self.level + bool(title))
         body = _joined(inner.blocks(section.parts))
-        return _tag(name, title, body, id=section.anchor, class_=section.style)
+        opened = "open" * section.is_open
+        return _tag(name, title, body, id=section.anchor, class_=section.style, open=opened)
 
 
 def _list(lines: Sequence[p.Text], style: str = "") -> str:
@@ -118,6 +123,47 @@ def _table(table: p.Table) -> Markup:
     return _tag("table", caption, head, *bodies, class_="stacks")
 
 
+def _beside(texts: p.Beside) -> Markup:
+    def line(pieces: Sequence[str] | None, style: str, mark: str = "") -> Markup:
+        tags = {p.Marked: mark, p.Omitted: "i"}
+        shown = (_tag(tags[type(it)], it) if type(it) in tags else it for it in pieces or ())
+        return _tag("div", *shown, class_="none" if pieces is None else style)
+
+    rows = [_tag("div", line(["Before"], "old"), line(["After"], "new"), class_="sides")]
+    for row in texts.rows:
+        if isinstance(row, p.Equal):
+            title = _tag("summary", plural(row.lines, "equal line"))
+            rows.append(_tag("details", title, _tag("pre", line(row.pieces, ""))))
+        else:
+            old, new = ("kept", "kept") if row.is_same else ("old", "new")
+            rows.append(_tag("div", line(row.before, old, "del"), line(row.after, new, "ins")))
+    note = _tag("p", texts.note, class_="quiet") if texts.note else ""
+    return _joined([_tag("div", *rows, class_="beside"), note])
+
+
+def _pictures(pictures: p.Pictures) -> Markup:
+    def image(picture: p.Picture | None, label: str) -> str:
+        if not (picture and picture.kind):
+            return ""
+        data = base64.b64encode(picture.data).decode()
+        return Markup('<img alt="{}" src="data:image/{};base64,{}">').format(
+            label, picture.kind, data
+        )
+
+    def figure(caption: str, shown: str) -> Markup:
+        return _tag("figure", _tag("figcaption", caption, class_="quiet"), shown)
+
+    old, new = pictures.before, pictures.after
+    figures = [
+        figure(f"{side}: {it.caption if it else 'no image'}", image(it, f"The image {side.lower()}"))
+        for side, it in (("Before", old), ("After", new))
+    ]
+    if old and new and old.kind and old.size == new.size and old.data != new.data:
+        both = _tag("div", image(old, "The difference"), image(new, ""), class_="overlay")
+        figures.append(figure("Difference: white where they agree", both))
+    return _tag("div", *figures, class_="pictures")
+
+
 def _line(text: p.Text) -> Markup:
     return _joined(map(_span, p.spans(text)))
 
@@ -132,6 +178,8 @@ def _span(span: p.Span) -> str:
             return _tag("b", span)
         case p.Badge(text, tone):
             return _tag("span", text, class_=f"badge {tone}")
+        case p.Pointer(text, anchor):
+            return _joined([" ", _tag("a", text, href=f"#{anchor}", class_="pointer")])
         case p.Link(text, anchor, is_target):
             own = {"id": anchor, "class_": "plain"} if is_target else {}
             return _tag("a", text, href=f"#{anchor}", **own)

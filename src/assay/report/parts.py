@@ -21,6 +21,14 @@ class SmallPrint(str):
     """Words that only the page has room for."""
 
 
+class Marked(str):
+    """Words that the other side lacks."""
+
+
+class Omitted(str):
+    """Our words, in the place of some that were cut from foreign text."""
+
+
 @dataclass(frozen=True)
 class Badge:
     """A standing or a verdict."""
@@ -34,6 +42,10 @@ class Link:
     text: str
     anchor: str
     is_target: bool = False  # whether the anchor is here, as nothing else has it
+
+
+class Pointer(Link):
+    """Ends a line with a link to more. Only the page shows it."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +104,47 @@ class Drawing:
 
 
 @dataclass(frozen=True)
+class LinePair:
+    """A line of each of two texts, in pieces. A side that has no such line is None."""
+
+    before: Sequence[str] | None
+    after: Sequence[str] | None
+    is_same: bool = False
+
+
+@dataclass(frozen=True)
+class Equal:
+    """A stretch that two texts share, which is folded."""
+
+    lines: int
+    pieces: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Two texts with their differences marked. They were masked whole, before they were split."""
+
+    rows: Sequence[LinePair | Equal]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    kind: str = ""  # such as `png`, or empty if it is not to be shown
+    data: bytes = b""
+    size: tuple[int, int] = (0, 0)
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """An image of each side. Only the page shows them."""
+
+    before: Picture | None
+    after: Picture | None
+
+
+@dataclass(frozen=True)
 class Row:
     cells: Sequence[Text]
     notes: Sequence[str] = ()
@@ -115,6 +168,7 @@ class Section:
     parts: Sequence["Part"]
     anchor: str = ""
     style: str = ""
+    is_open: bool = False  # of a fold on the page
 
 
 class Fold(Section):
@@ -137,8 +191,8 @@ class OnPage:
     elsewhere: Sequence["Part"] = ()
 
 
-Part = Paragraph | Bullets | Lines | Verbatim | Yaml | Drawing | Table | Section | OnPage
-Written = Paragraph | Bullets | Lines | Verbatim | Yaml | Table | Section
+Written = Paragraph | Bullets | Lines | Verbatim | Yaml | Beside | Table | Section
+Part = Written | Drawing | Pictures | OnPage
 
 
 @dataclass(frozen=True)
@@ -161,7 +215,7 @@ def off_page(parts: Sequence[Part]) -> Iterator[Written]:
     for part in parts:
         if isinstance(part, OnPage):
             yield from off_page(part.elsewhere)
-        elif not isinstance(part, Drawing):
+        elif not isinstance(part, Drawing | Pictures):
             yield part
 
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 
 from assay.base.escape import plain
-from assay.base.words import Quoted, Value
+from assay.base.words import Quoted, Value, plural
 from assay.report.parts import (
     Appendix,
     Badge,
@@ -22,6 +22,10 @@ from assay.report.parts import (
     Link,
     Paragraph,
     Part,
+    Pointer,
+    Beside,
+    Equal,
+    Marked,
     Report,
     Section,
     SmallPrint,
@@ -88,6 +92,8 @@ class _Writer:
                     yield [first, *(_indented(others) if label else others)]
                 case Yaml(text):
                     yield self.pasteable(text)
+                case Beside():
+                    yield [*_unified(part), *filter(None, [part.note])]
 
     def narrower(self) -> "_Writer":
         return replace(self, width=self.width and self.width - len(INDENT))
@@ -147,6 +153,28 @@ class _Writer:
         return lines
 
 
+def _unified(texts: Beside) -> Iterator[str]:
+    """Marks lines as a patch does, and words as `git diff --word-diff` does."""
+
+    def line(sign: str, pieces: Sequence[str], marks: str = "{}") -> str:
+        text = "".join(marks.format(it) if isinstance(it, Marked) else it for it in pieces)
+        return f"{sign} {plain(text, keep=chr(9))}"
+
+    added: list[str] = []
+    for row in texts.rows:
+        if isinstance(row, Equal) or row.is_same:
+            yield from added
+            added = []
+        if isinstance(row, Equal):
+            yield f"… {plural(row.lines, 'equal line')}"
+        elif row.is_same:
+            yield line(" ", row.after or ())
+        else:
+            yield from [] if row.before is None else [line("-", row.before, "[-{}-]")]
+            added += [] if row.after is None else [line("+", row.after, "{{+{}+}}")]
+    yield from added
+
+
 def _aligned(grid: Sequence[Sequence[str]], words: Sequence[int], width: int) -> list[str]:
     """Gives each row one line. If they are too wide, the first column gives way."""
     table = rich.table.Table.grid(padding=(0, 2))
@@ -176,7 +204,7 @@ def _span(span: Span, keep: str) -> str:
             return cut(span, MOST_QUOTED, keep) or '""'
         case Label():
             return f"{plain(span)}: "
-        case SmallPrint():
+        case SmallPrint() | Pointer():
             return ""
         case Bar(share, is_faint):
             return ("░" if is_faint else "█") * round(share * BAR)

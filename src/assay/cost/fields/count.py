@@ -16,7 +16,7 @@ from assay.cost.fields.marks import Marks, Slot
 from assay.cost.fields.split import marks_of
 from assay.cost.images import dearest_image_tokens
 from assay.replies.paths import FEWEST_ENTRIES, Steps
-from assay.replies.reply import compact
+from assay.replies.reply import Reply, compact
 from assay.replies.trace.locate import PROSE
 
 # What a token is made of, and what it counts as before, within and after a value.
@@ -38,6 +38,14 @@ def fields_of(text: str) -> Fields:
         return {}
     marks = marks_of(text)
     return _named(marks.root, _counts(marks, text))
+
+
+def fields_of_reply(reply: Reply) -> Fields:
+    """Like `reply_tokens`, it takes the larger copy."""
+    text = reply.text
+    if reply.structured is not None:
+        text = max(text, reply.structured_json, key=tokens.count)
+    return fields_of(text) | fields_of_blocks(reply.blocks)
 
 
 def fields_of_blocks(blocks: Iterable[Json]) -> Fields:

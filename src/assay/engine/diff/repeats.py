@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from assay.base.schema import Json
 from assay.judge.changes.cost import LARGE_RISE, costlier_cases, costs_of, over_limit
 from assay.judge.changes.drift import REASON, out_of_step
+from assay.judge.changes.playback import Playback
 from assay.judge.changes.record import Changes, is_allowed
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.grades.grader import Grader
@@ -91,6 +92,12 @@ class Case:
             for trial in self.grades.trials
         }
         return len(ends) > len(self.grades.arms)
+
+    def playbacks(self) -> list[tuple[Playback, Playback]]:
+        """Returns each whole pair of trials, the base's first."""
+        pairs = (map(self._grader.playback_of, it) for it in self.grades.by_pair().values())
+        whole = (list(filter(None, pair)) for pair in pairs)
+        return [(pair[0], pair[1]) for pair in whole if len(pair) == 2]
 
     def calls_on(self, arm: str) -> list[list[Exchange]]:
         return [self._calls_of(trial) for trial in self.grades.trials if trial.arm == arm]

@@ -28,6 +28,7 @@ from assay.measure.trials.observer import Observer
 from assay.measure.trials.pairs import PairRunner
 from assay.measure.trials.shared import Shared
 from assay.prepare.runtimes.runtime import Runtime
+from assay.report.diff.calls import Repeats
 from assay.report.run.summary import summarise
 from assay.report.run.table import trials_csv
 from assay.spec.calls import Calls, folder_names
@@ -48,6 +49,7 @@ class Replay:
     cohorts: dict[str, Cohort]
     rewritten: dict[str, Calls]
     """The cases that must run again, with arguments from their live replies."""
+    repeats: Sequence[Repeats] = ()
 
     @cached_property
     def verdicts(self) -> SuiteVerdicts:
@@ -125,7 +127,8 @@ def replay(
     for case, said in _lapses(root, together).items():
         if changes := next(it.grades.changes for it in ran.values() if it.name == case):
             changes.lapses.append(Problem(tool="", reason=said))
-    return Replay(grades, {name: case.cohort for name, case in ran.items()}, rewritten)
+    repeats = [Repeats(name, root, pairs) for name, it in ran.items() if (pairs := it.playbacks())]
+    return Replay(grades, {name: case.cohort for name, case in ran.items()}, rewritten, repeats)
 
 
 def _lapses(root: Path, together: Together) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from assay.base.errors import AssayError, some_of, warn
 from assay.base.escape import plain
 from assay.base.files import lock, write
-from assay.base.paths import DIFF, DIFF_LOCK, DIFF_WORK
+from assay.base.paths import DIFF, DIFF_LOCK, DIFF_PAGE, DIFF_WORK
 from assay.base.schema import Json
 from assay.base.secrets.references import References
 from assay.engine.diff.asking import meant
@@ -38,6 +38,9 @@ from assay.prepare.sides.start import Start, project_at, starts_of
 from assay.report.diff.content import report_of
 from assay.report.diff.result import DiffResult, Labels
 from assay.report.markdown import markdown
+from assay.report.page import page
+from assay.report.diff.calls import INDEX
+from assay.report.diff.evidence import page_of
 from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember
@@ -71,7 +74,8 @@ def run_diff(folder: Path, request: Request) -> DiffResult:
     project = folder if request.command or is_published else project_at(folder)
     if project != folder:
         _say(f"The project is {project}.")
-    (project / REPORT).unlink(missing_ok=True)  # an older one must not pass for this run's
+    for file in (REPORT, DIFF_PAGE, DIFF_WORK / INDEX):
+        (project / file).unlink(missing_ok=True)  # an older one must not pass for this run's
     calls = request.calls and os.path.relpath(folder / request.calls, project)
     job = Diff(project, replace(request, calls=calls))
     make_folder(project)
@@ -79,6 +83,8 @@ def run_diff(folder: Path, request: Request) -> DiffResult:
         with job.builds:
             result = replace(job.run(), accept_command=job.accept_command(request))
         write(project / REPORT, markdown(report_of(result)))
+        write(project / DIFF_PAGE, page(page_of(result)))
+        write(project / DIFF_WORK / INDEX, result.index.model_dump_json())
     _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
     return result
 
@@ -214,7 +220,7 @@ class Diff:
         suite = done.verdicts.suite
         result = self._judge(labels, run, suite.verdict if suite else "inconclusive")
         done.save(self.root, result.findings)
-        return result
+        return replace(result, repeats=[it for it in done.repeats if it.case in done.grades])
 
     def _judge(self, labels: Labels, run: Replayed, verdict: str = "inconclusive") -> DiffResult:
         side = self.sides[BASE]

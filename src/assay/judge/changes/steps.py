@@ -72,7 +72,7 @@ class StepComparer:
             return found
         paged = step.pages is not None
         before, after = (
-            zip(*(_attempts(trial, index, paged, wanted) for trial in side), strict=True)
+            zip(*(attempts_at(trial, index, paged, wanted) for trial in side), strict=True)
             for side in (baseline, candidate)
         )
         for old, new in zip(before, after, strict=True):
@@ -210,7 +210,7 @@ def _is_an_answer(reply: Reply, refusal: Reply) -> bool:
     return not (is_alike or is_quoted or (is_empty and len(reply.texts) == len(reply.blocks)))
 
 
-def _attempts(trial: Playback, step: int, paged: bool, wanted: list[ToolUse]) -> list[Attempt]:
+def attempts_at(trial: Playback, step: int, paged: bool, wanted: list[ToolUse]) -> list[Attempt]:
     """Finds a trial's counterpart of each wanted call: by its arguments, or else by its turn."""
     calls = trial.steps.get(step, [])
     if paged:

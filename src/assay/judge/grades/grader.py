@@ -11,6 +11,7 @@ from assay.base.schema import Json
 from assay.cost.measure import Metering
 from assay.cost.versions import counting_versions
 from assay.judge.changes.losses import Losses, grade_values
+from assay.judge.changes.playback import Playback
 from assay.judge.changes.record import Changes
 from assay.judge.grades.assessment import Assessment, assess, attempt
 from assay.judge.grades.assignment import Assignment
@@ -99,9 +100,12 @@ class Grader:
             changes=changes,
         )
 
+    def playback_of(self, trial: GradedTrial) -> Playback | None:
+        return self._graded[trial.receipt].assessment.playback
+
     def calls_of(self, trial: GradedTrial) -> list[Exchange]:
         """Takes a trial that it has graded, of a cohort whose replies are compared."""
-        playback = self._graded[trial.receipt].assessment.playback
+        playback = self.playback_of(trial)
         return playback.conversation.calls if playback else []
 
     def _judge_changes(self, whole_pairs: list[Pair]) -> Changes | None:

@@ -10,6 +10,7 @@ function reveal() {
     fold.open = true;
   }
   drawPair(target);
+  target.querySelector(":scope > summary")?.focus({ preventScroll: true });
   target.scrollIntoView();
 }
 

@@ -12,6 +12,7 @@ from assay.judge.changes.record import Changed, Dropped
 from assay.judge.evidence import Replayed
 from assay.judge.findings import Exit, Finding, decide
 from assay.judge.rules import all_rules, findings_on
+from assay.report.diff.calls import Answered, Index, Repeats
 
 # The verdict of a run that does not pass: by the rule that decided it, or else by its level.
 VERDICTS = {
@@ -44,6 +45,16 @@ class DiffResult:
     suite_verdict: str = "inconclusive"
     """The verdict on the total, which knows whether a change in cost is only noise."""
     accept_command: str = "assay diff --accept"
+    repeats: Sequence[Repeats] = ()
+
+    @cached_property
+    def calls(self) -> list[Answered]:
+        return [call for case in self.repeats for call in case.calls()]
+
+    @property
+    def index(self) -> Index:
+        entries = [call.entry for call in self.calls]
+        return Index(base=self.labels.base, head=self.labels.head, calls=entries)
 
     @cached_property
     def findings(self) -> list[Finding]:

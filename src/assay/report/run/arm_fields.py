@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from assay.base.schema import Json
-from assay.cost import tokens
-from assay.cost.fields import Fields, Node, add_up, fields_of, fields_of_blocks, traced, tree_of
+from assay.cost.fields import Fields, Node, add_up, fields_of_reply, traced, tree_of
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts.comparison import Comparison
 from assay.measure.receipts import store
@@ -94,7 +93,7 @@ def _draw(root: Path, fields: ArmFields) -> None:
 
 
 def _trees(root: Path, trial: GradedTrial) -> dict[str, Node]:
-    """Returns each tool's fields. Like `reply_tokens`, it takes the larger copy of a reply."""
+    """Returns each tool's fields."""
     folder = root / trial.receipt
     totals: dict[str, Fields] = defaultdict(dict)
     used: dict[str, set[str]] = defaultdict(set)
@@ -102,10 +101,7 @@ def _trees(root: Path, trial: GradedTrial) -> dict[str, Node]:
     task.answer = trial.answer
     for use, used_of in traced([task]):
         if reply := use.reply:
-            text = reply.text
-            if reply.structured is not None:
-                text = max(text, reply.structured_json, key=tokens.count)
-            fields = fields_of(text) | fields_of_blocks(reply.blocks)
+            fields = fields_of_reply(reply)
             add_up(totals[use.call.tool], fields)
             used[use.call.tool] |= used_of(fields)
     return {tool: tree_of(fields, used[tool]) for tool, fields in totals.items()}

@@ -1,0 +1,38 @@
+"""The place on the page that shows what a finding is about."""
+
+from assay.judge.findings import Finding, mark_of
+from assay.judge.rules import all_rules
+from assay.report.diff.result import DiffResult
+from assay.report.parts import Pointer
+
+CALLS, CATALOG, COST = "calls", "catalog", "cost"
+
+
+def edit_anchor(tool: str) -> str:
+    return f"{CATALOG}-{mark_of(tool)}"
+
+
+def edited_tools(result: DiffResult) -> list[str]:
+    catalog = result.run.changes.catalog
+    return list(dict.fromkeys(edit.tool for edit in catalog.edits)) if catalog else []
+
+
+def pointer_to(finding: Finding, result: DiffResult) -> Pointer:
+    subject = all_rules()[finding.rule].subject
+    edited = edited_tools(result)
+    if subject == COST and not finding.tool and not result.run.task_failed:
+        return Pointer("See the cost", COST)
+    if subject == CATALOG and edited:
+        anchor = edit_anchor(finding.tool) if finding.tool in edited else CATALOG
+        return Pointer("See the catalog", anchor)
+    calls = [
+        call.entry
+        for call in result.calls
+        if finding.tool in ("", call.entry.tool)
+        and (call.entry.case in finding.cases if finding.cases else finding.tool)
+    ]
+    if not calls:
+        return Pointer("See the calls", CALLS)
+    # A finding's sample is from its first case.
+    best = min(calls, key=lambda it: (not it.differs, it.case not in finding.cases[:1]))
+    return Pointer("See the replies", best.anchor)
