@@ -68,6 +68,25 @@ runs:
         path: ${{ github.workspace }}/${{ inputs.working-directory != '.' && format('{0}/', inputs.working-directory) || '' }}.assay/work/cache
         key: ${{ steps.builds.outputs.cache-primary-key }}
 
+    # A page that cannot be uploaded, as when storage is full, is no fault of the branch.
+    - id: page
+      if: steps.diff.outputs.page
+      continue-on-error: true
+      uses: actions/upload-artifact@v7
+      with:
+        path: ${{ steps.diff.outputs.page }}
+        archive: false
+
+    - name: Summary
+      shell: bash
+      env:
+        PAGE_URL: ${{ steps.page.outputs.artifact-url }}
+      run: |
+        if [ -n "$PAGE_URL" ]; then
+          printf '\n[Open report.html](%s), which is kept with this run.\n' "$PAGE_URL" >> "$RUNNER_TEMP/assay.md"
+        fi
+        cat "$RUNNER_TEMP/assay.md" >> "$GITHUB_STEP_SUMMARY"
+
     - name: Comment
       if: inputs.comment == 'true' && github.event.pull_request.number
       shell: bash

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# Runs `assay diff`, and writes the job summary. A later step fails the job, once builds are cached.
+# Runs `assay diff`, and sets its reports aside. A later step fails the job, once they are published.
 set -euo pipefail
 assay="$RUNNER_TEMP/assay/bin/assay"
 report="$RUNNER_TEMP/assay.md"
-rm -f .assay/report.md
+rm -f .assay/report.md .assay/report.html
 
 # The runner would obey a line of the server's that starts with `::`.
 pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' ')
@@ -19,5 +19,11 @@ if [ -f .assay/report.md ]; then
 else
   echo "**Assay could not compare the two sides.** The job's log says why." > "$report"
 fi
-cat "$report" >> "$GITHUB_STEP_SUMMARY"
+# The file's name is the artifact's, which no other job, folder or attempt of the run may share.
+page=""
+if [ -f .assay/report.html ]; then
+  page="$RUNNER_TEMP/assay-report-$(od -An -N4 -tx1 /dev/urandom | tr -d ' ').html"
+  cp .assay/report.html "$page"
+fi
+echo "page=$page" >> "$GITHUB_OUTPUT"
 echo "exit-code=$code" >> "$GITHUB_OUTPUT"

@@ -25,6 +25,6 @@ def page(browser):
     for kind in ("console", "pageerror", "dialog", "request"):
         page.on(kind, lambda event, kind=kind: events.append((kind, str(event))))
     yield page
-    assert page.locator("img").count() == 0
+    assert page.locator("img:not(.pictures img)").count() == 0
     assert "\u202e" not in page.inner_text("body")
     assert [kind for kind, _ in events] == ["request"], events

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 import yaml
@@ -167,12 +168,15 @@ def pull_request(folder):
 def test_a_dropped_field_fails_the_job_and_is_reported_once(tmp_path, github):
     runner = Runner(tmp_path, pull_request(tmp_path), github)
     runner.install()
-    for name in ("Fetch the history", "Compare", "Comment", "Comment"):
+    runner.context["steps.page.outputs.artifact-url"] = "https://github.example/artifacts/1"
+    for name in ("Fetch the history", "Compare", "Summary", "Comment", "Comment"):
         done = runner.step(name)
         assert done.returncode == 0, done.stdout
     assert runner.step("Pass or fail").returncode == 3
     summary = (tmp_path / "summary").read_text()
-    assert "[].item" in summary
+    assert "[].item" in summary and "](https://github.example/artifacts/1)" in summary
+    page = Path(runner.context["steps.diff.outputs.page"])
+    assert page.parent == tmp_path and "[].item" in page.read_text()
     assert [comment["body"] for comment in github.comments] == [
         "<!-- assay diff: . --> quoted",
         f"<!-- assay diff: . -->\n{summary}",
@@ -186,6 +190,9 @@ def test_a_dropped_field_fails_the_job_and_is_reported_once(tmp_path, github):
     assert from_fork.stdout.startswith("::warning::")
 
     runner.context["inputs.base"] = "no-such-branch"
+    runner.context["steps.page.outputs.artifact-url"] = ""
     runner.step("Compare")
+    runner.step("Summary")
+    assert runner.context["steps.diff.outputs.page"] == ""
     assert runner.step("Pass or fail").returncode == 4
     assert "could not compare" in (tmp_path / "summary").read_text()

@@ -41,7 +41,7 @@ def show(name: str | None, step: str | None, whole: bool) -> None:
 
 
 def _is_a_trial(path: Path) -> bool:
-    return path.exists() and (len(path.parts) > 1 or (path / RECEIPT).exists() or path.name == RECEIPT)
+    return (path / "receipt.json").exists() or (path.is_file() and path.suffix == ".json")
 
 
 def _trial(trial: Path, whole: bool) -> Report:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import zip_longest
-from os.path import commonprefix
+from itertools import compress, count, zip_longest
+from operator import ne
 
 from assay.base.secrets import PAST_THE_CUT, masked
 from assay.base.words import plural
@@ -73,13 +73,18 @@ def _window(texts: Sequence[str]) -> tuple[list[str], int, bool]:
     More is masked than is kept, at both ends, since half a secret is not found.
     """
     is_long = max(map(len, texts)) > MOST_CHARACTERS
-    start = max(0, len(commonprefix(texts)) - 2 * PAST_THE_CUT) if is_long else 0
+    start = max(0, _shared(*texts) - 2 * PAST_THE_CUT) if is_long else 0
     end = start + MOST_CHARACTERS
     shown = [masked(text[start : end + PAST_THE_CUT]) for text in texts]
-    lead = min(PAST_THE_CUT, len(commonprefix(shown))) if start else 0
+    lead = min(PAST_THE_CUT, _shared(*shown)) if start else 0
     cuts = [len(text) > end + PAST_THE_CUT for text in texts]
     kept = [it[lead : -PAST_THE_CUT if cut else None] for it, cut in zip(shown, cuts, strict=True)]
     return kept, start, any(cuts)
+
+
+def _shared(a: Sequence[str], b: Sequence[str]) -> int:
+    """Returns the length of the start that they share."""
+    return next(compress(count(), map(ne, a, b)), min(len(a), len(b)))
 
 
 def _lines(text: str, is_json: bool) -> list[str]:
@@ -94,7 +99,7 @@ def _rows(
     """Ends with None if it did not reach the end of both."""
     # A comma only tells whether another value follows.
     a, b = ([line.removesuffix(",") for line in side] if is_json else side for side in (old, new))
-    start = max(0, len(commonprefix([a, b])) - 1)
+    start = max(0, _shared(a, b) - 1)
     end = None if whole else start + MOST_LINES
     is_cut |= end is not None and max(len(a), len(b)) > end
     edits = [
@@ -114,7 +119,7 @@ def _rows(
                 _by_line(pieces, whole) if lines else []
                 for pieces, lines in zip(marked, (old[left], new[right]), strict=True)
             )
-            yield from (LinePair(*pair) for pair in zip_longest(*sides))
+            yield from (LinePair(was, now) for was, now in zip_longest(*sides))
     if is_cut:
         yield None
 
@@ -140,8 +145,8 @@ def _equal(
 def _marked(old: str, new: str) -> tuple[list[str], list[str]]:
     """Returns the pieces of each text. The words that the other lacks are `Marked`."""
     a, b = WORD.findall(old), WORD.findall(new)
-    head = len(commonprefix([a, b]))
-    tail = len(commonprefix([a[head:][::-1], b[head:][::-1]]))
+    head = _shared(a, b)
+    tail = _shared(a[head:][::-1], b[head:][::-1])
     x, y = a[head : len(a) - tail], b[head : len(b) - tail]
     runs = [(True, a[:head], b[:head])]
     if max(len(x), len(y)) > MOST_WORDS:

@@ -155,7 +155,9 @@ def _pictures(pictures: p.Pictures) -> Markup:
 
     old, new = pictures.before, pictures.after
     figures = [
-        figure(f"{side}: {it.caption if it else 'no image'}", image(it, f"The image {side.lower()}"))
+        figure(
+            f"{side}: {it.caption if it else 'no image'}", image(it, f"The image {side.lower()}")
+        )
         for side, it in (("Before", old), ("After", new))
     ]
     if old and new and old.kind and old.size == new.size and old.data != new.data:

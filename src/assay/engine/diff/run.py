@@ -35,12 +35,12 @@ from assay.prepare.runtimes.runtime import Runtime
 from assay.prepare.sides.command_line import in_build
 from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
 from assay.prepare.sides.start import Start, project_at, starts_of
+from assay.report.diff.calls import INDEX
 from assay.report.diff.content import report_of
+from assay.report.diff.evidence import page_of
 from assay.report.diff.result import DiffResult, Labels
 from assay.report.markdown import markdown
 from assay.report.page import page
-from assay.report.diff.calls import INDEX
-from assay.report.diff.evidence import page_of
 from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember

@@ -1,5 +1,6 @@
 """Each call of a diff with what both sides answered, and the index that finds them again."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,10 @@ class Entry(Schema):
     @property
     def anchor(self) -> str:
         return f"call-{mark_of(self.case)}-{self.number}"
+
+    def command(self, *flags: str) -> str:
+        dashes = ["--"] * self.case.startswith("-")
+        return shlex.join(["assay", "show", *flags, *dashes, self.case, str(self.number)])
 
 
 class Index(Schema):

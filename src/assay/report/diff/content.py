@@ -9,6 +9,7 @@ from assay.judge.findings import Finding
 from assay.judge.rules import all_rules
 from assay.report.diff.headline import headline
 from assay.report.diff.lines import FEW_TOOLS, line_of, lines_of
+from assay.report.diff.places import COST, linked, where_to_look
 from assay.report.diff.result import DiffResult
 from assay.report.numbers import change_between, dollars, number
 from assay.report.parts import (
@@ -16,11 +17,14 @@ from assay.report.parts import (
     Bullets,
     Fold,
     Label,
+    OnPage,
     Paragraph,
     Part,
     Report,
     Row,
+    Section,
     Table,
+    Text,
     Verbatim,
 )
 from assay.spec.metrics import CLIENT_NAMES
@@ -37,14 +41,15 @@ def report_of(result: DiffResult) -> Report:
         compared += [", started with ", Quoted(labels.command)]
     sections = [_replies(run), _catalog(run), _backend(run), _accepted(result), _left_out(run)]
     found = [each for each in result.findings if not each.accepted]
-    attention = list(lines_of(found))
+    attention = linked(lines_of(found), result)
     parts: list[Part] = [
         Paragraph([*compared, "."]),
         Bullets(attention, noun="finding"),
         *_advice(result),
-        *_task(run),
-        *filter(None, [_each_finding(found, attention), *sections]),
+        Section("", _task(run), COST),
+        *filter(None, [_each_finding(found, attention, result), *sections]),
         Paragraph(_coverage(run)),
+        OnPage([], elsewhere=[Paragraph(where_to_look(result))]),
     ]
     return Report(headline(result), parts, rest_in="assay diff --json")
 
@@ -62,13 +67,14 @@ def _advice(result: DiffResult) -> Iterator[Part]:
         yield Paragraph(line)
 
 
-def _each_finding(findings: Sequence[Finding], shown: Sequence[Line]) -> Appendix | None:
+def _each_finding(
+    findings: Sequence[Finding], shown: Sequence[Text], result: DiffResult
+) -> Appendix | None:
     """Lists in full what the lines above give by example."""
     if len(shown) == len(findings):
         return None
-    return Appendix(
-        f"Each of the {len(findings):,} findings", [Bullets(list(map(line_of, findings)))]
-    )
+    lines = linked(((each, line_of(each)) for each in findings), result)
+    return Appendix(f"Each of the {len(findings):,} findings", [Bullets(lines)])
 
 
 def _coverage(run: Replayed) -> Line:
@@ -199,7 +205,7 @@ def _accepted(result: DiffResult) -> Fold | None:
         [Label("Not used"), Quoted(f"{each.tool} {each.path}".strip() or each.rule)]
         for each in stale
     ]
-    return Fold(title, [Bullets([*lines_of(meant), *unused])])
+    return Fold(title, [Bullets([*linked(lines_of(meant), result), *unused])])
 
 
 def _left_out(run: Replayed) -> Fold | None:

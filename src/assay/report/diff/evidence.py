@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from assay.base.words import Quoted, plural
-from assay.cost.fields import Fields, add_up, fields_of_reply
+from assay.cost.fields import Field, Fields, add_up, fields_of_reply
 from assay.judge.findings import Exit
 from assay.report import parts as p
 from assay.report.beside import beside
@@ -86,7 +86,7 @@ def _calls(result: DiffResult) -> p.Section:
 
 def _fold(call: Answered, parts: Sequence[p.Part], is_open: bool = False) -> p.Fold:
     opening = "In full: " if parts else "The page has no room for this call. In full: "
-    command = replies.command_for(call.entry).replace("show", "show --whole", 1)
+    command = call.entry.command("--whole")
     parts = [*parts, p.Paragraph([opening, Quoted(command)], "quiet")]
     style = "pair" if call.entry.differs else "pair same"
     return p.Fold(replies.title_of(call), parts, call.entry.anchor, style, is_open)
@@ -127,10 +127,8 @@ def _fields(calls: Sequence[Answered]) -> p.Section | None:
 
 
 def _field_rows(old: Fields, new: Fields) -> Iterator[p.Row]:
-    counts = [
-        (path, *(side[path].tokens if path in side else 0 for side in (old, new)))
-        for path in old | new
-    ]
+    none = Field(())
+    counts = [(path, old.get(path, none).tokens, new.get(path, none).tokens) for path in old | new]
     counts.sort(key=lambda row: (-abs(row[2] - row[1]), -row[1]))
     named: list[tuple[str, int, int]] = [(Quoted(a), b, c) for a, b, c in counts if b or c]
     if len(rest := named[MOST_FIELDS:]) > 1:

@@ -16,17 +16,18 @@ def line_of(finding: Finding) -> Line:
     return [Label(all_rules()[finding.rule].label), *finding.line]
 
 
-def lines_of(findings: Sequence[Finding]) -> Iterator[Line]:
+def lines_of(findings: Sequence[Finding]) -> Iterator[tuple[Finding, Line]]:
+    """Yields each line with the first finding that it stands for."""
     for name, found in groupby(findings, key=lambda finding: finding.rule):
         rule, groups = all_rules()[name], _alike(list(found))
         shown = len(groups)
         if rule.in_bulk and len(groups) > FEW + 1:
             shown = 0 if rule.level == "note" else FEW
         for group in groups[:shown]:
-            yield from _of_one_edit(group)
+            yield from zip(group, _of_one_edit(group), strict=False)
         if rest := [finding for group in groups[shown:] for finding in group]:
             count = f"{len(rest):,} more" if shown else plural(len(rest), "edit")
-            yield _by_example(rest, f"{count}, in ")
+            yield rest[0], _by_example(rest, f"{count}, in ")
 
 
 def _alike(findings: Sequence[Finding]) -> list[list[Finding]]:

@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
@@ -17,7 +16,7 @@ from assay.cost.messages import reply_tokens
 from assay.replies.reply import Reply, compact
 from assay.report import parts as p
 from assay.report.beside import beside
-from assay.report.diff.calls import Answered, Entry
+from assay.report.diff.calls import Answered
 from assay.report.numbers import change_between
 from assay.tasks.task import ToolUse
 
@@ -34,11 +33,6 @@ RASTERS = {
     "webp": rb"RIFF....WEBP",
 }
 VARIES = "The base's own repeats differ too, so not every mark is the branch's doing."
-
-
-def command_for(entry: Entry) -> str:
-    dashes = ["--"] * entry.case.startswith("-")
-    return shlex.join(["assay", "show", *dashes, entry.case, str(entry.number)])
 
 
 def title_of(call: Answered) -> list[p.Span]:
@@ -115,7 +109,9 @@ def _copies(pages: Sequence[Reply]) -> dict[str, str]:
     others = [block for block in others if block != {"type": "text"}]
     return {
         "Text": joined([text for page in pages for text in page.texts or [page.text]]),
-        "Structured copy": joined([it.structured_json for it in pages if it.structured is not None]),
+        "Structured copy": joined(
+            [it.structured_json for it in pages if it.structured is not None]
+        ),
         "Blocks": compact(others) if others else "",
     }
 
