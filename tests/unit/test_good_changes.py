@@ -10,6 +10,8 @@ from assay.engine.diff.spelling import Spelling
 from assay.judge.changes.builds import Builds
 from assay.judge.changes.catalog import catalog_changes, offer
 from assay.judge.changes.steps import StepComparer
+from assay.judge.evidence import Replayed
+from assay.judge.rules.values import value_dropped
 from assay.replies.reply import Call, Reply
 from assay.spec.calls import Calls
 from assay.spec.plans.steps import Step
@@ -171,3 +173,9 @@ def test_a_base_case_may_follow_a_rename_but_not_opt_in(after, step, runs):
         {"a": Calls(plan=[{"call": "get", **it}])} for it in ({"args": {"cart": "C"}}, step)
     )
     assert (not choose(new, old, {"get"}, {"get"}, Spelling([CART], [after])).unrun) == runs
+
+
+def test_prose_that_is_replaced_is_shown_with_what_replaced_it():
+    found = compared(0, [("get", {}, "Error: no table Bins")], [("get", {}, {"shelves": 4})])
+    [finding] = value_dropped(Replayed(found))
+    assert finding.message.endswith('was Error: no table Bins. The branch answers {"shelves": 4}')

@@ -45,6 +45,8 @@ class Dropped(Located):
     needed: bool = False
     why: Text = ""
     """What used it, if it is needed."""
+    instead: Text = Field(default="", exclude=True)
+    """The candidate's reply, if the baseline's was only prose and none of that is left."""
     taken_by: tuple[Text, Text] | None = Field(default=None, exclude=True)
     """A tool that requires such a value, and its argument, if the task no longer has one."""
     sample: Text

@@ -188,7 +188,12 @@ class StepComparer:
 
     def _compare(self, found: Changes, tool: str, *sides: list[list[Reply]]) -> None:
         old, new = ([list(map(self.builds.unnamed, pages)) for pages in side] for side in sides)
+        known = len(found.dropped)
         compare_replies(found, tool, old, new)
+        for drop in found.dropped[known:]:  # as when an error that has no flag becomes an answer
+            is_all = drop.path == "(text)" and drop.count == drop.of
+            if is_all and given(old[0][0], "text").data is None:
+                drop.instead = said(new[0][0])
 
 
 def said(reply: Reply) -> str:

@@ -33,6 +33,8 @@ def value_dropped(run: Replayed) -> Iterator[Seen]:
     for group in by_cause(drop for drop in run.changes.dropped if not drop.needed):
         named = [Quoted(_inner(group[0].path, group[0].within)), " "] if len(group) > 1 else []
         said = [": ", *named, "was ", Value(group[0].sample)]
+        if group[0].instead:
+            said += [". The branch answers ", Value(group[0].instead)]
         if names := options.pop(group[0].tool, None):  # once for a tool
             said += [". The tool now also takes ", *quoted_list(names, FEW), ", optionally"]
         yield located(run, group, said, is_sized=True)
