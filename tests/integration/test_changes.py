@@ -9,6 +9,7 @@ from helpers import PYTHON, SERVERS
 from assay.base.errors import AssayError
 from assay.cost.fields import fields_of, traced
 from assay.engine.diff.live import bind
+from assay.judge.changes.cost import costs_of, over_limit
 from assay.replies.reply import Call, Reply
 from assay.report.run import figures, sentences
 from assay.spec.plans.steps import Step
@@ -243,6 +244,13 @@ def test_a_result_that_clients_reject_on_the_baseline_alone_is_named(builds, edi
     promise = {"OUTPUT_SCHEMA": json.dumps({"type": "object"})}
     found = builds([LIST], edit, before=promise, after=promise)
     assert [each.tool for each in found.changes.mended] == mended
+
+
+@pytest.mark.parametrize(("grown", "is_over"), [("get_order", False), ("list_orders", True)])
+def test_a_fix_excuses_the_growth_of_its_own_reply_alone(builds, workspace, grown, is_over):
+    broken = {"EDIT": "if tool == 'get_order': data['x']"}
+    builds([LIST, GET], f"if tool == '{grown}': data['note'] = 'word ' * 4000", before=broken)
+    assert bool(over_limit(costs_of({"c": workspace.grades}), 5)) == is_over
 
 
 def test_a_call_that_errs_on_both_sides_shows_nothing(builds):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field
 
 from assay.base.schema import Schema
+from assay.judge.changes.record import Changes
 from assay.judge.grades.format import GradedTrial, Grades
 from assay.judge.verdicts.bounds import ratio_limit
 from assay.spec.metrics import CLIENT_NAMES, task_tokens, task_usd
@@ -110,11 +111,10 @@ def _cost(grades: Grades, client: str) -> Cost:
     if _splits(candidate) and not _splits(baseline):
         new_bound, ratio = new_bound or SPLIT, None
     by_tokens = None
-    # An error is cheap, so the reply of a call that was fixed is no rise.
-    is_fixed = bool(grades.changes and grades.changes.fixed)
-    if old_bound or is_fixed or ratio is None:
-        sent = ["catalog_tokens"] if is_fixed else ["catalog_tokens", "reply_tokens"]
-        by_tokens = _by_tokens(baseline, candidate, sent, client)
+    if grades.changes and grades.changes.fixed:
+        by_tokens = _by_tokens(baseline, candidate, client, _owed_to_fixes(grades.changes))
+    elif old_bound or ratio is None:
+        by_tokens = _by_tokens(baseline, candidate, client)
     return Cost(
         baseline_tokens=_mean(baseline, task_tokens(client)),
         candidate_tokens=_mean(candidate, task_tokens(client)),
@@ -133,15 +133,23 @@ def _splits(trials: Sequence[GradedTrial]) -> bool:
     return any(trial.split_tokens for trial in trials)
 
 
+def _owed_to_fixes(changes: Changes) -> int:
+    """An error is cheap, so a fixed call's reply is no rise. Nor are the calls that it leads to."""
+    fixed = {call.tool for call in changes.fixed}
+    sizes = changes.reply_tokens.items()
+    return sum(it.after - it.before for tool, it in sizes if tool in fixed or it.more_calls > 0)
+
+
 def _by_tokens(
-    baseline: Sequence[GradedTrial], candidate: Sequence[GradedTrial], sent: list[str], client: str
+    baseline: Sequence[GradedTrial], candidate: Sequence[GradedTrial], client: str, excused: int = 0
 ) -> float | None:
     """Sets the change in what the server sends against the task, or against that if it is more."""
+    sent = "catalog_tokens", "reply_tokens"
     before, after = ([_mean(side, metric) for metric in sent] for side in (baseline, candidate))
     if None in (*before, *after):
         return None
     old, new = sum(filter(None, before)), sum(filter(None, after))
-    return 1 + (new - old) / max(old, _mean(baseline, task_tokens(client)) or 0, 1)
+    return 1 + (new - excused - old) / max(old, _mean(baseline, task_tokens(client)) or 0, 1)
 
 
 def _mean(trials: Sequence[GradedTrial], metric: str) -> float | None:
