@@ -61,11 +61,12 @@ def tools(is_new):
     owner = {} if is_new else {"owner": "ada"}
     data = {"issues": [{"id": f"ISS-{n}", **owner, "title": f"Bug {n}"} for n in range(3)]}
     listed = text(json.dumps(data, indent=None if is_new else 4), structuredContent=data)
+    read = f"{HOSTILE} {TOKEN} {'w' * 300} is {'new' if is_new else 'old'}"
     svg = b'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(3)"/>'
     offered = {
         "ping": ["Answers.", text(f"pong {HOSTILE}")],
         "list": [f"Lists issues. {HOSTILE * is_new}", listed],
-        "read": ["Reads.", text(f"{HOSTILE} {TOKEN} {'w' * 300} is {'new' if is_new else 'old'}")],
+        "read": ["Reads.", text(read, structuredContent={"pages": 7 + is_new})],
         "draw": ["Draws.", {"content": [image(png(60 if is_new else 30)), image(svg)]}],
         "close": ["Closes.", text("No such issue", isError=True) if is_new else text("Closed")],
     }
@@ -97,9 +98,10 @@ def fold(page, tool, section="#calls"):
 def test_the_page_marks_what_differs_and_runs_none_of_it(project, opened):
     listed = fold(opened, "list")
     gone = listed.locator(".beside > :not(.sides) > .old").all_inner_texts()
-    assert [line.strip() for line in gone] == ['"owner": "ada",'] * 6  # in both copies
+    assert [line.strip() for line in gone] == ['"owner": "ada",'] * 3
+    assert "The structured copy holds the same as the text." in listed.inner_text()
     assert listed.locator(".beside > :not(.sides) > .new").count() == 0
-    assert fold(opened, "read").locator("del, ins").all_inner_texts() == ["old", "new"]
+    assert fold(opened, "read").locator("del, ins").all_inner_texts() == ["old", "new", "7", "8"]
     assert "<script>alert(2)</script>" in fold(opened, "read").inner_text()
     assert "reply before, error after" in fold(opened, "close").inner_text()
     assert fold(opened, "ping").inner_text() == "ping in my issues, call 1: the same reply"
@@ -135,7 +137,7 @@ def test_on_a_phone_each_finding_leads_to_its_place_by_keyboard(opened):
 
 def test_one_command_shows_one_call(project):
     shown = invoke("show", "my issues", "2", cwd=project / "docs").stdout
-    assert shown.count('-       "owner": "ada",') == 6 and "pong" not in shown
+    assert shown.count('-       "owner": "ada",') == 3 and "pong" not in shown
     assert shown == invoke("show", "my issues", "list", cwd=project).stdout
     shown = invoke("show", "docs", cwd=project).stdout  # which is also a folder
     assert "is [-old-]" in shown and "is {+new+}" in shown

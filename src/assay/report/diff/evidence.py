@@ -22,7 +22,8 @@ MOST_ROWS = 6_000
 MOST_SHOWN = 6_000_000  # characters, and bytes of images
 MOST_EQUAL = 300  # calls whose equal reply is quoted
 MOST_EDITS = 100  # tools
-MOST_OPEN = 5  # folds
+MOST_OPEN = 5  # folds of calls
+FEW_OPEN = 3  # and of tools
 MOST_FIELDS = 12  # of one tool
 TONES = {Exit.PASSED: "passed", Exit.REGRESSION: "failed"}
 
@@ -117,11 +118,12 @@ def _fields(calls: Sequence[Answered]) -> p.Section | None:
                         add_up(total, fields_of_reply(reply))
         before, after = (sum(field.tokens for field in side.values()) for side in sides)
         said = f"{before:,} to {after:,} tokens ({change_between(before, after)})"
+        said = said if before != after else f"still {plural(after, 'token')}"
         title = [p.Strong(tool), f": {said} in {plural(counted, 'call')}" if counted else ""]
         if counted < len(own):
             title.append(f". Too long to count here: {plural(len(own) - counted, 'call')}")
         table = p.Table(["Field", "Before", "After", "Change", ""], list(_field_rows(*sides)))
-        folds.append(p.Fold(title, [table], style="pair fields", is_open=len(by_tool) <= 3))
+        folds.append(p.Fold(title, [table], style="pair fields", is_open=len(folds) < FEW_OPEN))
     said = "Of the calls whose replies differ. Where a reply has two copies, the larger counts."
     return p.Section("Tokens by field", [p.Paragraph(said, "quiet"), *folds]) if folds else None
 
@@ -159,5 +161,7 @@ def _catalog(result: DiffResult) -> p.Section | None:
             room.take([shown])
         what = "changed" if before and after else "added" if after else "removed"
         title = [p.Strong(tool or "The server"), f": {what}"]
-        folds.append(p.Fold(title, [shown], places.edit_anchor(tool), "pair", len(tools) <= 3))
+        folds.append(
+            p.Fold(title, [shown], places.edit_anchor(tool), "pair", len(tools) <= FEW_OPEN)
+        )
     return p.Section("Catalog", folds, places.CATALOG)

@@ -32,6 +32,7 @@ RASTERS = {
     "gif": rb"GIF8[79]a",
     "webp": rb"RIFF....WEBP",
 }
+STRUCTURED = "Structured copy"
 VARIES = "The base's own repeats differ too, so not every mark is the branch's doing."
 
 
@@ -67,7 +68,10 @@ def parts_of(call: Answered, whole: bool = False) -> Iterator[p.Part]:
         yield p.Paragraph(VARIES, "quiet")
     for (name, before), after in zip(_copies(old).items(), _copies(new).values(), strict=True):
         if before != after:
-            yield p.Section(name, [beside(before, after, whole)], style="copy")
+            if name == STRUCTURED and all(map(_repeats_its_text, (*old, *new))):
+                yield p.Paragraph("The structured copy holds the same as the text.", "quiet")
+            else:
+                yield p.Section(name, [beside(before, after, whole)], style="copy")
         elif before:
             text = p.Verbatim(_start(before, len(before) if whole else LONGEST_EQUAL))
             kind = p.Fold if call.entry.differs else p.Section
@@ -78,6 +82,12 @@ def parts_of(call: Answered, whole: bool = False) -> Iterator[p.Part]:
             yield p.Pictures(*(_picture(data) if data else None for data in pair))
         if more := len(pairs[MOST_IMAGES:]):
             yield p.OnPage([p.Paragraph(f"Left out: {plural(more, 'more image')}.", "quiet")])
+
+
+def _repeats_its_text(reply: Reply) -> bool:
+    """As JSON, or wrapped as the SDKs wrap a text."""
+    forms = (reply.data_in_text, {"result": reply.text}, {"content": reply.text})
+    return reply.structured is not None and reply.structured_json in map(compact, forms)
 
 
 def _arguments(call: Answered, whole: bool) -> Iterator[p.Part]:
@@ -109,9 +119,7 @@ def _copies(pages: Sequence[Reply]) -> dict[str, str]:
     others = [block for block in others if block != {"type": "text"}]
     return {
         "Text": joined([text for page in pages for text in page.texts or [page.text]]),
-        "Structured copy": joined(
-            [it.structured_json for it in pages if it.structured is not None]
-        ),
+        STRUCTURED: joined([it.structured_json for it in pages if it.structured is not None]),
         "Blocks": compact(others) if others else "",
     }
 
