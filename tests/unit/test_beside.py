@@ -41,6 +41,12 @@ def test_a_number_keeps_its_spelling_and_only_the_changed_word_is_marked():
     ]
 
 
+def test_an_edited_line_stays_beside_its_counterpart():
+    rows = beside("Commit: 'abc'\nAuthor: 'Ada'", "\nCommit: abc\nAuthor: Ada").rows
+    starts = [[line and line[0][:6] for line in (row.before, row.after)] for row in rows]
+    assert starts == [[None, []], ["Commit"] * 2, ["Author"] * 2]
+
+
 def test_a_long_equal_stretch_is_folded():
     lines = "".join(f"line {n}\n" for n in range(100))
     rows = beside(f"{lines}the old end", f"{lines}the new end").rows

@@ -1,9 +1,10 @@
 """Sets two texts side by side, and marks where they differ."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import compress, count, zip_longest
+from itertools import compress, count
 from operator import ne
 
 from assay.base.secrets import PAST_THE_CUT, masked
@@ -119,9 +120,24 @@ def _rows(
                 _by_line(pieces, whole) if lines else []
                 for pieces, lines in zip(marked, (old[left], new[right]), strict=True)
             )
-            yield from (LinePair(was, now) for was, now in zip_longest(*sides))
+            yield from _aligned(*map(deque, sides))
     if is_cut:
         yield None
+
+
+def _aligned(old: deque[list[str]], new: deque[list[str]]) -> Iterator[LinePair]:
+    """A line that is wholly new or gone does not take the place beside one that was edited."""
+
+    def is_edited(line: list[str]) -> bool:
+        return any(type(piece) is str and piece.strip() for piece in line)
+
+    while old and new:
+        was, now = is_edited(old[0]), is_edited(new[0])
+        if len(old) == len(new):
+            was = now
+        yield LinePair(old.popleft() if was <= now else None, new.popleft() if now <= was else None)
+    yield from (LinePair(line, None) for line in old)
+    yield from (LinePair(None, line) for line in new)
 
 
 def _equal(

@@ -69,12 +69,13 @@ def _advice(result: DiffResult) -> Iterator[Part]:
 
 def _each_finding(
     findings: Sequence[Finding], shown: Sequence[Text], result: DiffResult
-) -> Appendix | None:
+) -> OnPage | None:
     """Lists in full what the lines above give by example."""
     if len(shown) == len(findings):
         return None
     lines = linked(((each, line_of(each)) for each in findings), result)
-    return Appendix(f"Each of the {len(findings):,} findings", [Bullets(lines)])
+    title = f"Each of the {len(findings):,} findings"
+    return OnPage([Fold(title, [Bullets(lines)])], elsewhere=[Appendix(title, [Bullets(lines)])])
 
 
 def _coverage(run: Replayed) -> Line:
