@@ -73,11 +73,11 @@ def test_a_first_run_calls_what_is_read_only_and_a_drop_can_be_accepted(tmp_path
     found = json.loads(first.stdout)
     dropped = [(each["tool"], each["path"], each["needed"]) for each in found["dropped"]]
     assert dropped == [("list", "issues[].owner", False)]
-    assert sorted(found["uncovered"]) == ["get", "open", "wipe"]
+    assert sorted(found["uncovered"]) == ["open", "wipe"]
     assert "# wipe:" in (project / ".assay/calls.yaml").read_text()
     assert "issues[].owner" in (project / ".assay/report.md").read_text()
     calls = called.read_text()
-    assert set(calls.split()) == {"list"}
+    assert set(calls.split()) == {"list", "get"}
 
     assay("diff", "main", "--accept", cwd=project)  # with the command that was remembered
     assert "issues[].owner" in (project / ".assay/accepted.yaml").read_text()

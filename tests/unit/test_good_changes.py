@@ -179,3 +179,10 @@ def test_prose_that_is_replaced_is_shown_with_what_replaced_it():
     found = compared(0, [("get", {}, "Error: no table Bins")], [("get", {}, {"shelves": 4})])
     [finding] = value_dropped(Replayed(found))
     assert finding.message.endswith('was Error: no table Bins. The branch answers {"shelves": 4}')
+
+
+def test_a_moved_field_is_given_its_tokens():
+    words = " ".join(["word"] * 100)  # a token each
+    before, after = {"n": 1, "body": words}, {"n": 1, "post": {"body": words}}
+    [moved] = compared(0, [("get", L1, before)], [("get", L1, after)]).moved
+    assert (moved.after, moved.tokens) == ("post.body", pytest.approx(100, abs=5))

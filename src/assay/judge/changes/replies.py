@@ -118,6 +118,7 @@ def _note(found: Changes, tool: str, each: Difference, only_in: Copy | None) -> 
         found.unsure.append(Unsure(**place, reason=_doubt(each)))
     else:
         changed = Changed(**place, how=each.kind, before=each.before, after=each.after)
+        changed.tokens = _tokens(each) if each.kind in ("moved", "renamed") else 0
         (found.moved if each.kind == "moved" else found.changed).append(changed)
 
 
@@ -143,7 +144,9 @@ def _doubt(each: Difference) -> str:
 
 def _tokens(each: Difference) -> int:
     name = "" if each.path.endswith(")") else each.path.rpartition(".")[2].removesuffix("[]")
-    counted = each.items[:MOST_COUNTED]
-    values = (item.after if each.kind == "added" else item.before for item in counted)
-    size = sum(tokens.count(f"{name}: {value}" if name else value) for value in values)
-    return round(size * len(each.items) / len(counted)) if counted else 0
+    values = [item.after if each.kind == "added" else item.before for item in each.items]
+    if each.kind in ("moved", "renamed"):
+        values = [value for item in each.items for value in item.values]
+    counted = values[:MOST_COUNTED]
+    size = sum(tokens.count(f"{name}: {value}" if name else value) for value in counted)
+    return round(size * len(values) / len(counted)) if counted else 0

@@ -63,7 +63,7 @@ def value_changed(run: Replayed) -> Iterator[Seen]:
 def field_renamed(run: Replayed) -> Iterator[Seen]:
     """The same values stand under another name, which may mean something else."""
     for group in by_cause(edit for edit in run.changes.changed if edit.how == "renamed"):
-        yield located(run, group, _now_at(group), is_counted=False)
+        yield located(run, group, _now_at(group), is_sized=True, is_counted=False)
 
 
 @rule("review", "Reordered", "{count:list} reordered")
@@ -93,7 +93,7 @@ def value_added(run: Replayed) -> Iterator[Seen]:
 def field_moved(run: Replayed) -> Iterator[Seen]:
     """A field is inside a new wrapper or out of an old one, or its name is spelt otherwise."""
     for group in by_cause(run.changes.moved):
-        yield located(run, group, _now_at(group), is_counted=False)
+        yield located(run, group, _now_at(group), is_sized=True, is_counted=False)
 
 
 def _new_arguments(run: Replayed) -> dict[str, list[str]]:

@@ -81,7 +81,10 @@ class Table:
 
     def _note_name(self, kind: Kind, name: Steps, other: Steps) -> None:
         path = self._old_path(name)
-        self._found.add(kind, path, Item(spelt(path), spelt(self._other_path(other))))
+        values = tuple(_text_at(row, other) for _, row in self._pairs if _held(row, other))
+        self._found.add(
+            kind, path, Item(spelt(path), spelt(self._other_path(other)), values=values)
+        )
         shared = common_start([name[::-1], other[::-1]])
         if 0 < shared < len(name):
             self._found.within[kind, path] = self._path + name[:-shared]

@@ -43,6 +43,8 @@ class Item:
     varies: bool = False
     size: int = 1
     """How many values it holds."""
+    values: tuple[str, ...] = ()
+    """Those of a field that was moved or renamed."""
 
 
 class Found:
