@@ -1,7 +1,7 @@
 PYTHON ?= python3
 IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
 
-.PHONY: all install test test-slow test-fast studies calibration benchmark branches local-model schemas profiles
+.PHONY: all install test test-slow test-fast studies calibration benchmark branches releases local-model schemas profiles
 
 all: install
 	$(IN_VENV) assay run all
@@ -33,6 +33,10 @@ benchmark: .venv/installed-test
 # Has `assay diff` judge 50 seeded branches of one server.
 branches: install
 	$(IN_VENV) python benchmarks/branches/run.py
+
+# Has it judge pairs of other people's releases, which it installs into cache/releases.
+releases: install
+	$(IN_VENV) python benchmarks/releases/run.py
 
 local-model: .venv/installed-local-model
 	$(IN_VENV) ASSAY_PROGRESS=1 python examples/local-model/run.py

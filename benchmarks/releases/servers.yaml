@@ -71,6 +71,7 @@ git:
     args: [--repository, "{{ scratch }}/shop"]
     fixtures: [shop]
     pins: [mcp==1.25.0, pydantic==2.12.5, gitpython==3.1.45]
+    max_repeats: 3  # git_show prints a memory address, which would earn ten
   calls:
     review-a-branch:
       - {call: git_status, args: {repo_path: &shop "{{ scratch }}/shop"}}
@@ -86,6 +87,7 @@ time:
   config:
     args: [--local-timezone, UTC]
     pins: [mcp==1.25.0, pydantic==2.12.5]
+    max_repeats: 3  # so would the clock
   calls:
     plan-a-call:
       - {call: get_current_time, args: {timezone: Asia/Tokyo}}
