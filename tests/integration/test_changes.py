@@ -182,6 +182,13 @@ def test_the_cursor_of_the_next_page_is_needed(builds, edit):
     assert found.verdict == "less_correct"
 
 
+def test_a_needed_path_among_words_is_quoted_whole(builds):
+    plan = [LIST, {"call": "get_export", "args": {"job": "/srv/shop/a.csv"}}]
+    before = {"EDIT": "data['note'] = 'Saved as /srv/shop/a.csv today'"}
+    [drop] = [each for each in builds(plan, "", before).changes.dropped if each.needed]
+    assert drop.why == "get_export takes /srv/shop/a.csv as job"
+
+
 @pytest.mark.parametrize(("params", "needed"), [({"folder": "/srv/shop"}, False), ({}, True)])
 def test_a_path_may_become_relative_to_a_folder_that_the_task_names(builds, params, needed):
     edit = "data['file'] = '{}2026/a.csv'".format

@@ -277,6 +277,19 @@ def test_guidance_wherever_it_stands(before, after, rule):
         assert [each.rule for each in findings(*sides)] == [f"guidance-{rule}"]
 
 
+@pytest.mark.parametrize(
+    ("names", "level"),
+    [(["pageSize"], "note"), (["page_size"], "review"), (["pageSize", "page_size"], "review")],
+)
+def test_a_description_may_take_up_the_spelling_of_the_schema(names, level):
+    schema = shape(**dict.fromkeys(names, WHOLE))
+    before, after = (
+        [tool(description=f"Lists issues. Set {name} to get more.", inputSchema=schema)]
+        for name in ("page_size", "pageSize")
+    )
+    assert [each.level for each in findings(before, after)] == [level]
+
+
 @pytest.mark.parametrize("remark", [{"examples": ["is:open"]}, {"title": "A query in JQL"}])
 def test_titles_and_examples_are_guidance(remark):
     assert [each.rule for each in findings([taking(a=remark)], [taking(a={})])] == ["guidance-lost"]

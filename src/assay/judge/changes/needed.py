@@ -25,6 +25,7 @@ from assay.replies.trace.traces import (
     ids_in,
     is_id_name,
     occurs,
+    split,
     text_of,
 )
 from assay.spec.metrics import Cli
@@ -170,7 +171,9 @@ class _Walk:
                     continue
                 # A value that the candidate did not pass may just be another random id.
                 if argument in made or self._is_dropped(source):
-                    spelt = _respelt(text, call.args, source.path, name)
+                    # The tracer leaves off marks at the ends, such as a path's first slash.
+                    is_whole = split(text) == split(argument) and self._before.holds(argument)
+                    spelt = _respelt(argument if is_whole else text, call.args, source.path, name)
                     yield _needed(source, spelt, f"{call.tool} takes {spelt} as {name}")
                     break
 

@@ -24,6 +24,7 @@ FACT = re.compile(
     r"|\b[^\W_]+_\w+|\b[a-z]+[A-Z]\w*|(?<=\s)[<>]=?(?=\s)"
     r"|\b\w+(?:[-/:]\w+)*[-/:]\w*[A-Z]{2}[-/:\w]*|(?<![*\w])[*%]\w+[*%]?|\b\w+[*%](?![*\w])"
 )
+KEY = re.compile(r'"(\w+)":')
 NEGATION = re.compile(r"not?|never|none|cannot|without|\w+n['\u2019]t")
 FEW_WORDS = 8  # a text of fewer may well be reworded with none of them
 TELLING_WORDS = 4  # a sentence that loses as many, and most that it had, was not just reworded
@@ -46,7 +47,10 @@ Texts = Mapping[Spot, str]
 
 def guidance_edits(old: Texts, new: Texts, entries: Mapping[str, str]) -> Iterator[CatalogEdit]:
     """A spot that a side lacks is not among its texts. `entries` has the branch's tools as JSON."""
-    changed = {spot: _Change(old.get(spot, ""), new.get(spot, "")) for spot in {**old, **new}}
+    changed = {
+        spot: _Change(old.get(spot, ""), new.get(spot, ""), entries.get(spot.tool, ""))
+        for spot in {**old, **new}
+    }
     changed = {spot: change for spot, change in changed.items() if change.before != change.after}
     for spot, change in changed.items():
         if spot not in old or spot not in new:
@@ -87,9 +91,12 @@ def guidance_edits(old: Texts, new: Texts, entries: Mapping[str, str]) -> Iterat
 
 
 class _Change:
-    def __init__(self, before: str, after: str) -> None:
+    def __init__(self, before: str, after: str, entry: str) -> None:
         self.before, self.after = before, after
         self.lost, self.gained = _only_in(before, after), _only_in(after, before)
+        for sentence in list(self.lost)[:MOST_COMPARED]:
+            if (corrected := _as_in_schema(sentence, entry)) in self.gained:
+                del self.lost[sentence], self.gained[corrected]
 
     def in_short(self) -> str:
         return f"is new: {show(self.after)}" if not self.before else f"changes {self.edit()}"
@@ -185,6 +192,17 @@ def _only_in(text: str, other: str) -> dict[str, Words]:
         return {}
     others = set(map(_exactly, _sentences(other)))
     return {each: _words(each) for each in _sentences(text) if _exactly(each) not in others}
+
+
+def _as_in_schema(sentence: str, entry: str) -> str:
+    """Gives each name from code the case and separators that it has in the tool's schema."""
+
+    def bare(name: str) -> str:
+        return name.replace("_", "").casefold()
+
+    keys = KEY.findall(entry)
+    spelt = {bare(key): key for key in keys}
+    return FACT.sub(lambda it: it[0] if it[0] in keys else spelt.get(bare(it[0]), it[0]), sentence)
 
 
 def _exactly(sentence: str) -> tuple[Words, frozenset[str]]:
