@@ -33,6 +33,7 @@
     call-broke: [directory_tree, move_file]
     breaking-change: [read_multiple_files]
     needed-value-lost: [search_files]
+    value-changed: [search_files]
     guidance-lost: [search_files]
     safety-hint-changed:
       [read_file, read_text_file, read_media_file, read_multiple_files, write_file,
@@ -62,9 +63,11 @@
 - server: memory
   releases: [2025.11.25, 2026.1.26]
   change: harmless
-  why: The forbidden key is left out, so reading works again.
-  exit: 0
-  findings: {call-fixed: [search_nodes, read_graph]}
+  why: The forbidden key is left out. Clients that do not check results were given it.
+  exit: 3
+  findings:
+    result-now-valid: [search_nodes, read_graph]
+    value-dropped: [search_nodes, read_graph]
 
 - server: thinking
   releases: [2025.11.25, 2025.12.18]
