@@ -80,3 +80,10 @@ def test_a_secret_is_masked_before_marks_can_split_it(form):
     old, new = "Zk3vQ8mXw1Lp7Rt5Yb2Nc9Hd4Fg6Js0AaUe1", "Pq7wE2rTy9Ui4Op1As6Df3Gh8Jk5Lz0XcVb2"
     said = printed(form % old, form % new)
     assert old[:8] not in said and new[:8] not in said and "What differs is masked" in said
+
+
+def test_lines_that_recur_after_the_first_difference_are_not_paired_with_the_start():
+    old, new = "top\n\n\nx\ny", "top\n\nx\ny"
+    texts = beside(old, new, whole=True)
+    assert (side(texts, "before"), side(texts, "after")) == (old, new)
+    assert all(row.before == row.after for row in texts.rows if row.is_same)

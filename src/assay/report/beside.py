@@ -100,15 +100,15 @@ def _rows(
     """Ends with None if it did not reach the end of both."""
     # A comma only tells whether another value follows.
     a, b = ([line.removesuffix(",") for line in side] if is_json else side for side in (old, new))
-    start = max(0, _shared(a, b) - 1)
+    start = _shared(a, b)
     end = None if whole else start + MOST_LINES
     is_cut |= end is not None and max(len(a), len(b)) > end
     edits = [
         (tag == "equal", slice(i + start, j + start), slice(k + start, m + start))
         for tag, i, j, k, m in SequenceMatcher(None, a[start:end], b[start:end]).get_opcodes()
     ]
-    if start:  # the window opens with an equal line
-        edits[0] = (True, slice(0, edits[0][1].stop), slice(0, edits[0][2].stop))
+    if start:
+        edits.insert(0, (True, slice(start), slice(start)))
     if is_cut and len(edits) > 2 and not edits[-1][0]:
         edits.pop()  # its counterpart may lie past the cut
     for at, (is_equal, left, right) in enumerate(edits):
