@@ -6,8 +6,9 @@ from jsonschema import Draft202012Validator
 
 from assay.judge.accepted import Accepted, Place, entry_of
 from assay.judge.changes.catalog import catalog_changes, offer
-from assay.judge.changes.record import Changes, Dropped, merge
+from assay.judge.changes.record import WITHDRAWN, Changes, Dropped, Problem, merge
 from assay.judge.evidence import Replayed
+from assay.judge.rules import findings_on
 from assay.report.diff.content import report_of
 from assay.report.diff.result import DiffResult, Labels
 from assay.report.terminal import terminal
@@ -446,3 +447,19 @@ def test_a_drop_that_one_case_needs_is_needed_in_the_suite():
     [only] = merged.dropped
     assert (only.needed, only.count, only.of, only.cases) == (True, 4, 6, ["b", "a"])
     assert merged.uncovered == ["z"]
+
+
+@pytest.mark.parametrize(
+    ("now", "said"),
+    [
+        ({"name": "shop_find"}, ": its entry is now named with the prefix shop_"),
+        ({"name": "seek"}, ": its entry is now named seek"),
+        ({"name": "seek", "description": "Does another thing."}, ""),
+    ],
+)
+def test_a_called_tool_that_is_gone_is_one_finding_that_names_its_heir(now, said):
+    old = tool() | {"name": "find"}
+    broken = [Problem(tool="find", reason=each) for each in ("answers: Unknown tool", WITHDRAWN)]
+    changes = Changes(broken=broken, catalog=catalog_changes([offer([old])], [offer([old | now])]))
+    [message] = [f.message for f in findings_on(Replayed(changes)) if f.level == "fail"]
+    assert message.endswith(f"is no longer offered{said}")

@@ -9,6 +9,7 @@ from assay.judge.changes.catalog import catalog_changes
 from assay.judge.changes.needed import needed_values
 from assay.judge.changes.playback import Playback
 from assay.judge.changes.record import (
+    WITHDRAWN,
     Changes,
     Dropped,
     Problem,
@@ -194,7 +195,7 @@ def _breaks(
     for exchange in candidate.conversation.calls if candidate.conversation.listings else []:
         tool = exchange.call.tool
         if tool in baseline[0].tools and tool not in candidate.tools:
-            yield Problem(tool=tool, reason="is no longer offered")
+            yield Problem(tool=tool, reason=WITHDRAWN)
     habits = {(bad.tool, bad.kind) for trial in baseline for bad in trial.bad_replies}
     for bad in candidate.bad_replies:
         if bad.kind != "error" and (bad.tool, bad.kind) not in habits:

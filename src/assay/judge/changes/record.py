@@ -83,6 +83,9 @@ class Unsure(Located):
     reason: Text
 
 
+WITHDRAWN = "is no longer offered"
+
+
 class Problem(Observed):
     reason: Text
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from assay.base.errors import MOST_NAMED
 from assay.base.words import Quoted, Value, listed, plural, quoted_list
+from assay.judge.changes.record import WITHDRAWN
 from assay.judge.evidence import Replayed
 from assay.judge.findings import mark_of
 from assay.judge.rules import Seen, rule
@@ -16,7 +17,14 @@ from assay.spec.metrics import CLIENT_NAMES
 @rule("fail", "Broken", "{tools:tool} broke")
 def call_broke(run: Replayed) -> Iterator[Seen]:
     """A call that works on the base fails on the branch."""
-    return (problem(run, each) for each in run.changes.broken if each.tool)
+    edits = run.changes.catalog.edits if run.changes.catalog else []
+    removed = {e.tool: e.detail for e in edits if e.change == "removed" and e.is_of_whole_tool}
+    withdrawn = {each.tool for each in run.changes.broken if each.reason == WITHDRAWN}
+    for each in run.changes.broken:
+        if each.reason == WITHDRAWN and (heir := removed.get(each.tool)):
+            yield problem(run, each.model_copy(update={"reason": f"{WITHDRAWN}: {heir}"}))
+        elif each.tool and (each.reason == WITHDRAWN or each.tool not in withdrawn):
+            yield problem(run, each)  # the error of a tool that is gone says nothing more
 
 
 @rule("fail", "Broken", "the server broke")

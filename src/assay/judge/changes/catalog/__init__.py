@@ -67,8 +67,12 @@ def _edits(before: Json, after: Json) -> Iterator[CatalogEdit]:
                 detail=rename.new,
                 mark=marked(rename.new),
             )
-        if name not in shared:
-            yield CatalogEdit(tool=name, change="added" if name in new else "removed", tokens=size)
+        if name not in old:
+            yield CatalogEdit(tool=name, change="added", tokens=size)
+        elif name not in new:
+            yield CatalogEdit(
+                tool=name, change="removed", tokens=size, detail=_heir(name, old, new)
+            )
         elif keys := shared[name].keys or ["inputSchema"] * bool(rename):
             yield CatalogEdit(tool=name, detail=", ".join(keys), tokens=size)
             yield from shared[name].edits([edit for edit in worded if edit.tool == name])
@@ -83,6 +87,16 @@ def _edits(before: Json, after: Json) -> Iterator[CatalogEdit]:
     for key in had | has:
         if not is_same(had.get(key), has.get(key)):
             yield other_edit("", f"capability {key}", had.get(key), has.get(key))
+
+
+def _heir(name: str, old: Json, new: Json) -> str:
+    """Names the one new tool whose entry is that of a removed one, but for its name."""
+    heirs = [it for it in new if it not in old and is_same(old[name] | {"name": it}, new[it])]
+    if len(heirs) != 1:
+        return ""
+    if heirs[0].endswith(name):  # said so that all the tools with this prefix share a line
+        return f"its entry is now named with the prefix {heirs[0].removesuffix(name)}"
+    return f"its entry is now named {heirs[0]}"
 
 
 def _guidance(before: Json, after: Json, shared: list[Entries]) -> Iterator[CatalogEdit]:
