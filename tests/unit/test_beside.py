@@ -28,6 +28,13 @@ def test_each_side_is_its_own_text_and_only_equal_lines_are_unmarked(seed):
     assert all(row.before == row.after for row in texts.rows if row.is_same)
 
 
+def test_a_cut_after_a_blank_line_may_end_with_one():
+    texts = beside("Found:\n\nHow to read this\n\none\ntwo", "Found:\n\none\ntwo", whole=True)
+    changed = [row for row in texts.rows if not row.is_same]
+    assert [row.after for row in changed] == [None, None]
+    assert side(texts, "after") == "Found:\n\none\ntwo"
+
+
 def test_minifying_marks_only_the_field_that_went():
     old, new = json.dumps({"id": 1.5, "owner": "ada"}, indent=4), '{"id":1.5}'
     assert printed(old, new).split("\n") == ["  {", '    "id": 1.5', '-   "owner": "ada"', "  }"]

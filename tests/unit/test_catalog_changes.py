@@ -189,6 +189,16 @@ def test_a_new_kind_of_row_is_one_finding():
     assert found.message.endswith('kind may now be "link", without rows[].name or rows[].size')
 
 
+def test_a_sentence_that_lost_one_name_is_not_said_to_be_gone():
+    before, after = (
+        [tool(description=f"Lists rows. Sorts them by {keys} before it cuts the list.")]
+        for keys in ("due_date and title", "title")
+    )
+    [found] = findings(before, after)
+    assert found.rule == "guidance-lost"
+    assert found.message.endswith('from "by due_date and title" to "by title"')
+
+
 def test_a_new_field_in_a_result_breaks_no_promise():
     closed = {"additionalProperties": False}
     more = shape(["id", "url"], **ROW["properties"], url=TEXT)

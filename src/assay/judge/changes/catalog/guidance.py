@@ -159,12 +159,19 @@ class _Change:
                 map(_negations, self.gained.values())
             )
             if is_cut or is_forbidding or any(set(_words(f)) - stated for f in _facts(sentence)):
-                return f"no longer says {show(sentence, 120)}"
+                return self._loss_of(sentence)
             for clause in CLAUSE.findall(sentence):  # such as an exception
                 telling = {stem for stem in _stems(_words(clause)) if len(stem) > 3}
                 if len(telling & missing) > 1 and len(words) - gained >= len(_words(clause)):
                     return f"no longer says {show(clause, 120)}"
         return None
+
+    def _loss_of(self, sentence: str) -> str:
+        """A sentence that is still there but for a part is not said to be gone."""
+        for rival, words in list(self.gained.items())[:MOST_COMPARED]:
+            if _overlap(self.lost[sentence], words) >= 0.5:
+                return f"changes {_edit(sentence, rival)}"
+        return f"no longer says {show(sentence, 120)}"
 
 
 def _home(words: Words, spot: Spot, new: Texts, changed: Mapping[Spot, _Change]) -> Spot | None:
