@@ -189,6 +189,17 @@ def test_a_new_kind_of_row_is_one_finding():
     assert found.message.endswith('kind may now be "link", without rows[].name or rows[].size')
 
 
+@pytest.mark.parametrize(
+    ("items", "level"), [("Save Open Check Save", "note"), ("Save Open Check", "review")]
+)
+def test_an_item_that_is_repeated_has_not_moved(items, level):
+    before, after = (
+        [tool(description="\n".join(f"- {verb} the file" for verb in verbs.split()))]
+        for verbs in ("Open Check Save", items)
+    )
+    assert gravest(before, after) == level
+
+
 def test_a_sentence_that_lost_one_name_is_not_said_to_be_gone():
     before, after = (
         [tool(description=f"Lists rows. Sorts them by {keys} before it cuts the list.")]

@@ -1,7 +1,7 @@
 """What became of the words that tell a model how to use the tools."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -124,7 +124,9 @@ class _Change:
         """Returns the first item of a list, which may be one of steps, that has moved."""
         old, new = ITEM.findall(self.before), ITEM.findall(self.after)
         shared = set(old) & set(new)
-        kept = (dict.fromkeys(each for each in side if each in shared) for side in (old, new))
+        kept = [dict.fromkeys(each for each in side if each in shared) for side in (old, new)]
+        if _stand_in(kept[0], new) or _stand_in(kept[1], old):
+            return None  # an item was only repeated, or no longer is
         return next((one for one, other in zip(*kept, strict=True) if one != other), None)
 
     def past_the_limit(self) -> str | None:
@@ -172,6 +174,12 @@ class _Change:
             if _overlap(self.lost[sentence], words) >= 0.5:
                 return f"changes {_edit(sentence, rival)}"
         return f"no longer says {show(sentence, 120)}"
+
+
+def _stand_in(items: Iterable[str], others: Iterable[str]) -> bool:
+    """Tells whether the items stand among the others in their own order."""
+    rest = iter(others)
+    return all(item in rest for item in items)
 
 
 def _home(words: Words, spot: Spot, new: Texts, changed: Mapping[Spot, _Change]) -> Spot | None:
