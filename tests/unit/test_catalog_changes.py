@@ -350,6 +350,12 @@ def test_the_same_words_can_guide_otherwise(before, after, rule):
     assert [each.rule for each in findings([old], [new])] == [rule]
 
 
+def test_a_changed_fact_does_not_hide_what_else_went():
+    old, new = tool(description=f"{LONG} {WARNING}"), tool(description=LONG.replace("20", "50"))
+    [found] = findings([old], [new])
+    assert found.message.endswith("In all it goes from 25 words to 17")
+
+
 def test_swapped_descriptions_need_review():
     texts = [{"description": "Who sends it."}, {"description": "Where it goes."}]
     found = findings([taking(a=texts[0], b=texts[1])], [taking(a=texts[1], b=texts[0])])

@@ -258,7 +258,7 @@ AVATAR = drop("issues[].avatar_url", tokens=80)
 )
 def test_the_first_line_names_a_cause_only_if_it_is_the_main_one(findings, cause):
     first = terminal(findings).partition("\n")[0]
-    assert first.partition("Main cause: ")[2].partition(". ")[0] == cause
+    assert first.partition("What moved the cost most: ")[2].partition(". ")[0] == cause
 
 
 def test_a_pass_does_not_hide_an_addition():
@@ -298,5 +298,5 @@ def test_a_drop_names_the_new_argument_of_its_own_tool():
 
 def test_the_coverage_counts_calls_that_fail_and_names_each_tool_once():
     text = terminal(found(reply_tokens={"tool_0": ReplyTokens(calls=5, before=9, after=9)}))
-    assert "Replayed 3 calls, and 2 that failed on the base, in 1 case" in text
+    assert "Replayed 3 calls, and 2 that give an error on the base, in 1 case" in text
     assert text.count("Not called") == 1

@@ -21,6 +21,8 @@ def breaking_change(run: Replayed) -> Iterator[Seen]:
     witnesses = {_cause(edit): edit for edit in reversed(edits) if edit.witness is not None}
     for edit in edits:
         said = edit.describe()
+        if edit.change == "removed" and edit.argument:
+            said += ", so a caller that sends it is refused or ignored"
         if shown := witnesses.get(_cause(edit)):
             call = f"{shown.tool} {show(shown.witness, LONGEST_WITNESS)}"
             said += f". Only the base takes {call}"
@@ -65,7 +67,7 @@ def guidance_lost(run: Replayed) -> Iterator[Seen]:
     return _seen(run, "gone")
 
 
-@rule("review", "Guidance changed", "guidance says otherwise in {count:place}", in_bulk=True)
+@rule("review", "Guidance changed", "{count:description} may mean something else", in_bulk=True)
 def guidance_changed(run: Replayed) -> Iterator[Seen]:
     """Descriptions were swapped, or one has another number, name, unit or negation."""
     return _seen(run, "fact")

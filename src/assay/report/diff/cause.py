@@ -15,10 +15,12 @@ NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,39}")  # a headline has no code spa
 
 
 def main_cause(run: Replayed) -> str:
-    """Returns nothing where causes are of like size, or the cost went the other way."""
+    """Returns nothing where causes are of like size, or any client's cost went the other way."""
     changes, catalog = run.changes, run.changes.catalog
     costs = [cost for cost in run.task.values() if cost.ratio]
     if not (catalog and costs) or any(cost.clipped for cost in costs):
+        return ""
+    if len({(each.ratio or 1) > 1 for each in costs if each.ratio != 1}) > 1:
         return ""
     cost = max(costs, key=lambda each: abs((each.ratio or 1) - 1))
     tools, cases = changes.reply_tokens.values(), len(run.cases) or 1
@@ -52,6 +54,9 @@ def _of_replies(changes: Changes, grown: int) -> str:
     def is_most(tokens: float) -> bool:
         return tokens / grown > 1 / 2
 
+    fixed = (changes.reply_tokens[tool] for tool in {each.tool for each in changes.fixed})
+    if is_most(sum(each.after - each.before for each in fixed)):
+        return "answers in place of errors"
     if is_most(changes.respaced):
         return "more whitespace in replies" if grown > 0 else "minified replies"
     fields = _by_field(changes.added if grown > 0 else changes.dropped)

@@ -86,7 +86,7 @@ def _coverage(run: Replayed) -> Line:
     if run.cases:
         calls = plural(changes.replayed, "call")
         if (failed := sum(it.calls for it in changes.reply_tokens.values()) - changes.replayed) > 0:
-            calls += f", and {failed:,} that failed on the base,"
+            calls += f", and {failed:,} that give an error on the base,"
         called, tools = run.coverage
         reach = f"{called:,} of {plural(tools, 'tool')}"
         line = [f"Replayed {calls} in {plural(len(run.cases), 'case')}, on {reach}."]
@@ -175,7 +175,7 @@ def _catalog(run: Replayed) -> Fold | None:
     lines = [
         [
             *quoted_list([edit.tool for edit in alike[said]], FEW_TOOLS),
-            f" ({sizes[said]:+,} tokens): ",
+            f" ({sizes[said]:+,} tokens): " if sizes[said] else " (no more tokens for a model): ",
             Quoted(said),
         ]
         for said in sorted(sizes, key=lambda said: -abs(sizes[said]))

@@ -32,7 +32,7 @@ def headline(result: DiffResult) -> str:
         return f"Nothing changed: the same tools, and the same values and cost in {reach}."
     opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
     cause = main_cause(run) if result.verdict != "same" else ""
-    cause = cause and f" Main cause: {cause}."
+    cause = cause and f" What moved the cost most: {cause}."
     if not result.standing:
         meant = sum(finding.accepted for finding in result.findings)
         if run.changes.replayed:
@@ -41,12 +41,14 @@ def headline(result: DiffResult) -> str:
         else:
             accepted = f", and {plural(meant, 'change')} accepted" if meant else ""
             kept = f"No reply was compared{accepted}."
+        if result.verdict == "costlier" and not meant:
+            opening += f" of +{run.max_regression:g}%"
         notes = _in_brief([each for each in result.findings if each.level == "note"])
         return f"{opening}: {_cost(run)}.{cause} {kept}{notes and f' Note: {notes}.'}"
     is_whole = not (run.task_failed or run.changes.clipped or run.faults)
     cost = ""
     if is_whole and any(finding.rule == cost_over_limit.name for finding in result.standing):
-        cost = cause.replace("cause:", "cause of the rise:")
+        cost = cause
     elif is_whole and run.changes.replayed:
         cost = f" With that, {_cost(run)}.{cause}"
     return f"{opening}: {_in_brief(result.standing)}.{cost} Checked {reach}."

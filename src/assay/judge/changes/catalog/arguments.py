@@ -115,7 +115,7 @@ def how_rewritten(places: list[Place]) -> str:
     before, after = places[0].before[0], places[0].after[0]
     if is_same(before, after):
         return "is written otherwise, and takes the same values"
-    return "changed, and still takes every call with the arguments that it named"
+    return "changed, and breaks no call that keeps to its arguments"
 
 
 def _with_holders(places: list[Place]) -> Iterator[tuple[Place, Place]]:

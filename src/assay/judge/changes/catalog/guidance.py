@@ -62,9 +62,9 @@ def guidance_edits(old: Texts, new: Texts, entries: Mapping[str, str]) -> Iterat
         if source := next(_sources(spot, changed), None) if moved else None:
             kind, detail = "fact", f"now says what {source} said: {change.edit()}"
         elif fact := change.altered(lost):
-            kind, detail = "fact", f"changes {fact}"
+            kind, detail = "fact", f"changes {fact}{change.in_words()}"
         elif gone := change.gone(lost, entries.get(spot.tool, "")):
-            kind, detail = "gone", gone
+            kind, detail = "gone", gone + change.in_words()
         elif not spot.argument and (unread := change.past_the_limit()):
             kind, detail = "gone", unread
         elif item := change.out_of_order():
@@ -100,6 +100,13 @@ class _Change:
 
     def in_short(self) -> str:
         return f"is new: {show(self.after)}" if not self.before else f"changes {self.edit()}"
+
+    def in_words(self) -> str:
+        """Says how much went in all, where one quote does not show it."""
+        if len(self.lost) - len(self.gained) < 1 or len(self.lost) < 2 or not self.after:
+            return ""
+        was, now = (len(_words(text)) for text in (self.before, self.after))
+        return f". In all it goes from {was:,} words to {now:,}"
 
     def edit(self) -> str:
         return _edit(self.before, self.after)
