@@ -33,7 +33,6 @@
     call-broke: [directory_tree, move_file]
     breaking-change: [read_multiple_files]
     needed-value-lost: [search_files]
-    value-changed: [search_files]
     guidance-lost: [search_files]
     safety-hint-changed:
       [read_file, read_text_file, read_media_file, read_multiple_files, write_file,
