@@ -219,7 +219,7 @@ def test_a_loss_in_one_copy_of_a_reply_says_which():
 def test_a_needed_value_names_a_case_that_needs_it():
     cases = [drop(cases=["browse"]), drop(cases=["assign"], needed=True, why="it is said")]
     dropped = merge([Changes(dropped=[each]) for each in cases]).dropped
-    assert "(8 of 8, in assign and 1 more): was `ana`; it is said" in terminal(
+    assert "(8 of 8, in case assign and 1 more): was `ana`; it is said" in terminal(
         found(dropped=dropped)
     )
 
@@ -268,7 +268,7 @@ def test_a_pass_does_not_hide_an_addition():
 def test_arguments_are_named_if_only_some_calls_of_a_tool_show_it():
     lost = [drop("count", "query", cases=["look"], calls=['{"n":2}'])]
     both = [("query", '{"n":1}'), ("query", '{"n":2}')]
-    assert 'in look, called with {"n":2})' in terminal(found(dropped=lost, compared=both))
+    assert 'in case look, called with {"n":2})' in terminal(found(dropped=lost, compared=both))
     assert "in look)" in terminal(found(dropped=lost, compared=both[1:]))
 
 

@@ -70,7 +70,7 @@ def in_call(run: Replayed, found: Observed) -> Line:
 def _calls(run: Replayed, group: Sequence[Observed]) -> Iterator[Line]:
     """Names the case, and the arguments if only some of the tool's calls show it."""
     if cases := list(dict.fromkeys(case for each in group for case in each.cases)):
-        yield ["in ", *quoted_list(cases, 1)]
+        yield ["in case ", *quoted_list(cases, 1)]
     calls = list(dict.fromkeys(args for each in group for args in each.calls))
     if calls and any(t == group[0].tool and args not in calls for t, args in run.changes.compared):
         yield ["called with ", *quoted_list(calls, 1)]
@@ -82,4 +82,4 @@ def _in_brackets(facts: Sequence[Line]) -> Line:
 
 
 def in_cases(cases: Sequence[str]) -> Line:
-    return [" (in ", *quoted_list(cases, 1), ")"] if cases else []
+    return [" (in case ", *quoted_list(cases, 1), ")"] if cases else []

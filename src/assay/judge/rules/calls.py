@@ -107,7 +107,7 @@ def differs_after_other_calls(run: Replayed) -> Iterator[Seen]:
         yield Seen(line, path=each.cases[0], cases=each.cases, marks=[mark_of(each.reason)])
 
 
-@rule("note", "Fixed", "{tools:tool} fixed")
+@rule("note", "Fixed")
 def call_fixed(run: Replayed) -> Iterator[Seen]:
     """A call that was meant to work fails on the base, and works on the branch."""
     for call in run.changes.fixed:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from assay.base.words import Line, Quoted, change, plural, quoted_list
+from assay.base.words import Line, Quoted, change, listed, plural, quoted_list
 from assay.judge.changes.record import CatalogEdit
 from assay.judge.evidence import Replayed
 from assay.judge.findings import Finding
@@ -58,10 +58,10 @@ def _advice(result: DiffResult) -> Iterator[Part]:
     rules = [all_rules()[name] for name in dict.fromkeys(each.rule for each in result.standing)]
     line = [span for rule in rules if rule.advice for span in (*rule.advice, " ")]
     if any(rule.acceptable for rule in rules):
-        other = "" if all(rule.acceptable for rule in rules) else "other "
-        yield Paragraph(
-            [*line, f"If the {other}changes are meant, run this and commit ", ACCEPTED, ":"]
-        )
+        if stays := dict.fromkeys(rule.label for rule in rules if not rule.acceptable):
+            line.append(f"The branch fails until what is marked {listed(list(stays))} is fixed. ")
+        which = "other changes" if stays else "changes"
+        yield Paragraph([*line, f"If the {which} are meant, run this and commit ", ACCEPTED, ":"])
         yield Verbatim(result.accept_command)
     else:
         yield Paragraph(line)

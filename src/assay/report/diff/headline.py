@@ -35,13 +35,16 @@ def headline(result: DiffResult) -> str:
     cause = cause and f" What moved the cost most: {cause}."
     if not result.standing:
         meant = sum(finding.accepted for finding in result.findings)
+        fixed = {each.tool for each in run.changes.fixed}
         if run.changes.replayed:
             but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
-            kept = f"Every value was kept in {reach}{but}."
+            kept = f"{'Nothing was lost' if fixed else 'Every value was kept'} in {reach}{but}."
         else:
             accepted = f", and {plural(meant, 'change')} accepted" if meant else ""
             kept = f"No reply was compared{accepted}."
-        if result.verdict == "costlier" and not meant:
+        if fixed:  # an answer costs more than an error, which is not the news
+            opening = f"Fixes {plural(len(fixed), 'tool')}"
+        elif result.verdict == "costlier" and not meant:
             opening += f" of +{run.max_regression:g}%"
         notes = _in_brief([each for each in result.findings if each.level == "note"])
         return f"{opening}: {_cost(run)}.{cause} {kept}{notes and f' Note: {notes}.'}"

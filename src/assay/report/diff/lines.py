@@ -47,7 +47,7 @@ def _of_one_edit(group: Sequence[Finding]) -> Iterator[Line]:
     if is_of_names and all(each.line[1:] == said for each in group):
         yield [label, *quoted_list(subjects, FEW_TOOLS), *said]
     elif len({each.tool for each in group}) > FEW:
-        yield _by_example(group, "alike in ")
+        yield _by_example(group, "the same happens in ")
     else:
         yield from map(line_of, group)
 
@@ -55,4 +55,4 @@ def _of_one_edit(group: Sequence[Finding]) -> Iterator[Line]:
 def _by_example(group: Sequence[Finding], opening: str) -> Line:
     label, *example = line_of(group[0])
     tools = list(dict.fromkeys(each.tool or "the server" for each in group))
-    return [label, opening, *quoted_list(tools, FEW), ". One is ", *example]
+    return [label, opening, *quoted_list(tools, FEW), ". For example, ", *example]
