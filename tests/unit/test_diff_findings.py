@@ -269,7 +269,7 @@ def test_arguments_are_named_if_only_some_calls_of_a_tool_show_it():
     lost = [drop("count", "query", cases=["look"], calls=['{"n":2}'])]
     both = [("query", '{"n":1}'), ("query", '{"n":2}')]
     assert 'in case look, called with {"n":2})' in terminal(found(dropped=lost, compared=both))
-    assert "in look)" in terminal(found(dropped=lost, compared=both[1:]))
+    assert "in case look)" in terminal(found(dropped=lost, compared=both[1:]))
 
 
 @pytest.mark.parametrize(("kind", "lines"), [("reworded", 1), ("gone", 4)])
