@@ -64,7 +64,7 @@ def test_cuts_are_ranked_and_save_what_a_changed_server_would():
     assert cuts["unused"].tokens == saved(
         [{"id": row["id"], "title": row["title"]} for row in data["issues"]]
     )
-    assert "not seen used in 1 transcript" in cuts["unused"].title
+    assert cuts["unused"].transcripts == 1
     assert cuts["minify"].tokens == tokens.count(text) - tokens.count(minified(data))
     assert cuts["table"].formats["json"] == tokens.count(minified(data))
     assert not any(cut.is_estimate for cut in cuts.values())
@@ -103,3 +103,43 @@ def test_a_sample_is_bounded_repeatable_and_close(monkeypatch):
     exact = sum(map(tokens.count, texts)) - sum(tokens.count(minified(data)) for data in replies)
     assert cut.tokens == pytest.approx(exact, rel=0.02)
     assert cuts_of(*map(transcript, texts))["minify"] == cut
+
+
+def used_in(*transcripts):
+    tools = profile_of(transcripts).tools
+    return {one.path: one for tool in tools for one in tool.fields if one.used}
+
+
+@pytest.mark.parametrize("answer", ["It is {title}.", "There are 30."])
+def test_one_transcript_outside_the_sample_keeps_the_rows(monkeypatch, answer):
+    monkeypatch.setattr(sample, "MOST_REPLIES", 1)
+    others = [transcript(minified(issues(60, seed))) for seed in range(1, 6)]
+    data = issues(30)
+    assert "rows" in cuts_of(*others, transcript(minified(data)))
+    needs = transcript(minified(data), answer=answer.format(**data["issues"][10]))
+    assert "rows" not in cuts_of(*others, needs)
+
+
+def test_of_two_fields_that_explain_each_other_one_stays():
+    rows = [
+        {"n": n, "page": f"https://a.example/b/{n}x77", "api": f"https://a.example/v3/all/{n}x77"}
+        for n in range(9)
+    ]
+    both = transcript(minified(rows), answer="It is 4x77.")
+    assert cuts_of(both)["unused"].reshape["drop"][0] == "[].api"
+    [(path, one)] = used_in(both).items()
+    assert (path, one.uses, one.witness.value) == ("[].page", 1, "4x77")
+    assert path not in cuts_of(both)["unused"].reshape["drop"]
+
+
+def test_a_date_that_another_reply_had_to_give_marks_nothing_more():
+    merged = minified({"merged": "2031-03-14T09:00:00Z"})
+    jobs = minified({"jobs": [{"began": "2031-03-14T08:00:00Z"}]})
+    said = "It was merged on March 14, 2031."
+    found = used_in(transcript(merged, answer=said), transcript(merged, jobs, answer=said))
+    assert {path: one.uses for path, one in found.items()} == {"merged": 2}
+
+
+def test_a_phrase_from_a_long_text_is_a_use():
+    text = minified({"body": "Since then the kiln door will not shut at all.", "by": "Ada"})
+    assert set(used_in(transcript(text, answer="The kiln door will not shut."))) == {"body"}

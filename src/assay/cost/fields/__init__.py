@@ -3,7 +3,7 @@
 from assay.cost.fields.count import fields_of, fields_of_blocks, fields_of_reply
 from assay.cost.fields.field import Field, Fields, add_up
 from assay.cost.fields.tree import Node, tree_of
-from assay.cost.fields.used import traced
+from assay.cost.fields.used import quoted, traced
 
 __all__ = [
     "Field",
@@ -13,6 +13,7 @@ __all__ = [
     "fields_of",
     "fields_of_blocks",
     "fields_of_reply",
+    "quoted",
     "traced",
     "tree_of",
 ]

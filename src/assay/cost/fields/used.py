@@ -1,48 +1,139 @@
-"""Asks the tracer which fields of each reply were used."""
+"""Asks the tracer what came back of each reply, in a later argument or in an answer."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from assay.cost.fields.field import Fields
 from assay.cost.fields.in_json import unquoted
+from assay.replies.paths import leaves
 from assay.replies.trace.later import Later
 from assay.replies.trace.seen import Seen, Source
+from assay.replies.trace.traces import folded, occurs, split, text_of
 from assay.tasks.task import Task, ToolUse
 
 WHOLE_FLOAT = re.compile(r"-?\d+\.0")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTH = rf"(?P<month>{'|'.join(MONTHS)})(?:[a-z]*(?:ary|ch|il|ust|ber)|[eyt])?\b\.?"
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+DATES = [
+    re.compile(rf"\b{one} {two}(?:,? (?P<year>\d{{4}})\b)?", re.IGNORECASE)
+    for one, two in ((MONTH, DAY), (DAY, MONTH))
+]
+PHRASE = 5  # words in a row, which two texts seldom share by chance
 
 
-def traced(tasks: Sequence[Task]) -> Iterator[tuple[ToolUse, Callable[[Fields], set[str]]]]:
-    """Yields each use, the last first, with a function that picks the used paths of its reply.
+class Quote(NamedTuple):
+    """A value that came back, in lower case, and a field that gave it."""
+
+    path: str
+    value: str
+    is_whole: bool
+    """Whether it is all of the field's value, and not an id, a date or a phrase within it."""
+
+
+def quoted(tasks: Sequence[Task]) -> Iterator[tuple[ToolUse, Callable[[Fields], set[Quote]]]]:
+    """Yields each use, the last first, with a function that finds the quotes of its reply.
 
     Call it before taking the next use, whose calls are added to what came later.
     """
     steps = list(enumerate((task, response) for task in tasks for response in task.responses))
-    known = Seen()  # what the model had without a reply
+    known = _Known()
     for step, (task, response) in steps:
-        asked = task.question if response is task.responses[0] else ""
-        known.add_values([asked, *(use.call.args for use in response.uses)], step)
+        if response is task.responses[0]:
+            known.add(task.question, step)
+        for use in response.uses:
+            known.add(arguments_of(use), step)
+        if response is task.responses[-1]:
+            known.add(task.answer or "", step + 1)
     offered = {str(tool.get("name")) for task in tasks for tool in task.tools}
     later = Later(offered | {use.call.tool for task in tasks for use in task.uses})
+    phrases: set[tuple[str, ...]] = set()
     for step, (task, response) in reversed(steps):
         if response is task.responses[-1]:
-            later.add_answer(task.answer or "")
+            later.add_answer(with_dates(task.answer or ""))
+            phrases.update(_phrases(folded(task.answer or "")))
         for use in response.uses:
-            yield use, partial(_used, later, known, step)
+            yield use, partial(_quotes, later, phrases, known, step)
         for use in response.uses:
             later.add_arguments(use.call.args)
+            phrases.update(_phrases(folded(arguments_of(use))))
 
 
-def _used(later: Later, known: Seen, step: int, fields: Fields) -> set[str]:
+def traced(tasks: Sequence[Task]) -> Iterator[tuple[ToolUse, Callable[[Fields], set[str]]]]:
+    """Like `quoted`, but its function picks the paths of which anything came back."""
+    for use, quotes_of in quoted(tasks):
+        yield use, partial(_paths, quotes_of)
+
+
+def arguments_of(use: ToolUse) -> str:
+    return " ; ".join(filter(None, (text_of(value) for _, value in leaves(use.call.args))))
+
+
+def with_dates(answer: str) -> str:
+    """Adds each date that is written in words, as a reply would spell it."""
+    for date in [date for form in DATES for date in form.finditer(answer)]:
+        day = f"{MONTHS.index(date['month'].lower()[:3]) + 1:02}-{int(date['day']):02}"
+        answer += f" ; {date[0]} is {date['year']}-{day}" if date["year"] else f" ; {day}"
+    return answer
+
+
+class _Known:
+    """What the model had without a reply: questions, and what it wrote itself."""
+
+    def __init__(self) -> None:
+        self._by_word: dict[str, list[tuple[int, str]]] = defaultdict(list)
+
+    def add(self, text: str, step: int) -> None:
+        entry = (step, folded(text))
+        for word in set(split(entry[1])):
+            self._by_word[word].append(entry)
+
+    def gives(self, value: str, step: int) -> bool:
+        """Tells whether it had the value by then, or each piece of it, as of `owner/name`."""
+        pieces = filter(None, value.split("/"))
+        return self._had(value, step) or ("/" in value and all(self._had(p, step) for p in pieces))
+
+    def _had(self, value: str, step: int) -> bool:
+        words = split(value)
+        texts = min((self._by_word.get(word, []) for word in words), key=len, default=[])
+        return any(
+            occurs(value, text) or (len(words) == PHRASE and value in " ".join(split(text)))
+            for since, text in texts
+            if since <= step
+        )
+
+
+def _quotes(
+    later: Later, phrases: set[tuple[str, ...]], known: _Known, step: int, fields: Fields
+) -> set[Quote]:
     seen = Seen()
     for path, one in fields.items():
         seen.sources[Source(path)].add(map(_read, set(one.values)))
-    used = set()
-    for source, value in later.taken_from(seen):
-        if source.path not in used and not known.gives(value, step):
-            used.add(source.path)
-    return used
+    taken = set(later.taken_from(seen))
+    for source, values in seen.sources.items():
+        if phrases and len(values.words) >= PHRASE and " " in values.text:
+            shared = phrases.intersection(_phrases(values.text))
+            taken.update((source, " ".join(phrase)) for phrase in shared)
+    return {
+        Quote(source.path, value, f"\0{value}\0" in seen.sources[source].text)
+        for source, value in taken
+        if not known.gives(value, step)
+    }
+
+
+def _paths(quotes_of: Callable[[Fields], set[Quote]], fields: Fields) -> set[str]:
+    return {quote.path for quote in quotes_of(fields)}
+
+
+def _phrases(text: str) -> Iterator[tuple[str, ...]]:
+    """Yields each run of words within one value. The pieces of a link are no phrase."""
+    for value in set(text.split("\0")):
+        if value.count(" ") >= PHRASE - 1:
+            words = split(re.sub(r"://\S+", "", value))
+            yield from zip(*(words[start:] for start in range(PHRASE)), strict=False)
 
 
 def _read(value: str) -> str:

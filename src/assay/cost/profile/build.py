@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 
 from assay.base.errors import AssayError
 from assay.cost import tokens
-from assay.cost.fields import Field, Fields, add_up, fields_of, fields_of_blocks, traced, tree_of
+from assay.cost.fields import Field, Fields, add_up, fields_of, fields_of_blocks, quoted, tree_of
+from assay.cost.fields.used import Quote
 from assay.cost.profile.bills import Bills
 from assay.cost.profile.cuts import Cuts
-from assay.cost.profile.figures import ClippedReplies, FieldProfile, Profile, ToolProfile
+from assay.cost.profile.evidence import Evidence, Place, ToolName
+from assay.cost.profile.figures import ClippedReplies, FieldProfile, Profile, ToolProfile, Witness
 from assay.cost.profile.spending import ASSUMED_CLIENT, PaidReply, spending_of
 from assay.cost.projection.conversation import clip_of, wording_of
 from assay.spec.metrics import CLIS, Cli
 from assay.tasks.transcript import Transcript
 
-ToolName = tuple[str, str]  # its server's, and its own
 NOTICE = "(notice)"  # what a client gave in place of a reply that the transcript lacks
 
 
@@ -25,7 +26,6 @@ class _ToolSum:
     transcripts: int = 0
     usd: float = 0.0
     fields: Fields = field(default_factory=dict)
-    used: set[str] = field(default_factory=set)
 
 
 class _Sum:
@@ -35,7 +35,8 @@ class _Sum:
         self._tools: dict[ToolName, _ToolSum] = {}
         self._clipped: dict[tuple[Cli, ToolName], ClippedReplies] = {}
         self._bills = Bills()
-        self._cuts = Cuts()
+        self._evidence = Evidence(_fields_in)
+        self._cuts = Cuts(self._evidence)
         self._other_tools_usd = 0.0
         self._skipped: Counter[str] = Counter()
         self._transcripts = self._questions = self._requests = self._unknown_clients = 0
@@ -52,7 +53,7 @@ class _Sum:
 
         paid_for = {id(paid.use): paid for paid in spending.replies}
         called = set()
-        for use, used in traced(transcript.tasks):
+        for use, quotes_of in quoted(transcript.tasks):
             paid = paid_for[id(use)]
             if use.server is not None:
                 self._servers.add(use.server)
@@ -61,12 +62,13 @@ class _Sum:
                 continue
             name = (use.server, use.call.tool)
             called.add(name)
-            self._add_reply(name, paid, used)
+            self._add_reply(name, paid, quotes_of)
+        self._evidence.close(transcript)
         for name in called:
             self._tools[name].transcripts += 1
 
     def _add_reply(
-        self, name: ToolName, paid: PaidReply, used: Callable[[Fields], set[str]]
+        self, name: ToolName, paid: PaidReply, quotes_of: Callable[[Fields], set[Quote]]
     ) -> None:
         tool = self._tools.setdefault(name, _ToolSum())
         tool.calls += 1
@@ -78,7 +80,7 @@ class _Sum:
         self._cuts.add(paid)
         fields = _fields_in(paid)
         add_up(tool.fields, fields)
-        tool.used |= used({path: fields[path] for path in fields.keys() - tool.used})
+        self._evidence.add(name, paid, fields, quotes_of)
 
         size = sum(one.tokens for one in fields.values())
         for cli in CLIS:
@@ -99,7 +101,8 @@ class _Sum:
                 f"No call went to a server named '{self._server}'. "
                 + (choice if self._servers else "These transcripts call no MCP server.")
             )
-        tools = [self._tool_profile(name, tool) for name, tool in self._tools.items()]
+        used = self._evidence.used(self._field_tokens)
+        tools = [self._tool_profile(name, tool, used) for name, tool in self._tools.items()]
         tools.sort(key=lambda tool: (-tool.share, -tool.tokens, tool.tool))
         clipped = sorted(self._clipped.values(), key=lambda one: (-one.replies, one.tool))
         return Profile(
@@ -134,9 +137,16 @@ class _Sum:
             notes.append(f"A transcript that names no known client is priced for {ASSUMED_CLIENT}.")
         return notes
 
-    def _tool_profile(self, name: ToolName, tool: _ToolSum) -> ToolProfile:
+    def _field_tokens(self, place: Place) -> int:
+        one = self._tools[place[0]].fields.get(place[1])
+        return one.tokens if one else 0
+
+    def _tool_profile(
+        self, name: ToolName, tool: _ToolSum, used: dict[Place, tuple[int, Witness]]
+    ) -> ToolProfile:
         fields = [
-            FieldProfile(path, one.tokens, path in tool.used) for path, one in tool.fields.items()
+            FieldProfile(path, one.tokens, (name, path) in used, *used.get((name, path), (0, None)))
+            for path, one in tool.fields.items()
         ]
         return ToolProfile(
             tool=name[1],
@@ -146,7 +156,7 @@ class _Sum:
             tokens=sum(one.tokens for one in fields),
             share=self._share(tool.usd),
             fields=sorted(fields, key=lambda one: (-one.tokens, one.path)),
-            tree=tree_of(tool.fields, tool.used),
+            tree=tree_of(tool.fields, {one.path for one in fields if one.used}),
         )
 
     def _share(self, usd: float) -> float:

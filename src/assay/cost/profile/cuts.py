@@ -1,4 +1,7 @@
-"""Prices the usual cuts, by making them in real replies just as an arm's `reshape` would."""
+"""Prices the usual cuts, by making them in real replies just as an arm's `reshape` would.
+
+A sample gives the price. Whether a cut loses a value is told by the evidence of every transcript.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from assay.cost import tokens
+from assay.cost.profile.evidence import ROWS, Evidence
 from assay.cost.profile.figures import Cut, CutKind, FieldProfile, ToolProfile
 from assay.cost.profile.sample import Sample
 from assay.cost.profile.spending import PaidReply
@@ -18,7 +22,6 @@ from assay.replies.trace.traces import is_id_name
 
 MOST_TOOLS = 8
 MOST_FIELDS = 5
-ROWS = 10
 LEAST_SHARE = 0.02  # of a tool's tokens, below which a cut or a field is not worth naming
 TABLES: tuple[Encoding, ...] = ("csv", "toon", "markdown")
 
@@ -26,7 +29,8 @@ TABLES: tuple[Encoding, ...] = ("csv", "toon", "markdown")
 class Cuts:
     """Give it every reply with `add`, and then ask for the cuts."""
 
-    def __init__(self) -> None:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
         self._samples: dict[tuple[str | None, str], Sample] = defaultdict(Sample)
 
     def add(self, paid: PaidReply) -> None:
@@ -41,7 +45,9 @@ class Cuts:
         cuts = [
             cut
             for tool in called[:MOST_TOOLS]
-            for cut in _Pricer(tool, self._samples[tool.server, tool.tool], task_usd).cuts()
+            for cut in _Pricer(tool, self._samples[tool.server, tool.tool], task_usd).cuts(
+                self._evidence
+            )
         ]
         return sorted(cuts, key=lambda cut: (-cut.unclipped, -cut.cost_usd, -cut.tokens))
 
@@ -63,7 +69,8 @@ class _Pricer:
         ]
         self._tokens = round(sum(weight * size.whole for _, _, weight, size in self._replies))
 
-    def cuts(self) -> Iterator[Cut]:
+    def cuts(self, evidence: Evidence) -> Iterator[Cut]:
+        tool = (self._tool.server or "", self._tool.tool)
         by_format = {
             format: self._price("table", Reshape(format=format)) for format in get_args(Encoding)
         }
@@ -80,14 +87,17 @@ class _Pricer:
             beyond = 1 - sizes[format] / sizes["json"]
             title = f"write it as {name}, {beyond:.0%} smaller than minified JSON"
             cuts.append(replace(table, title=title, formats=sizes))
-        unused = self._found(_largest_unused(self._tool.fields))[:MOST_FIELDS]
+        unused: list[str] = []
+        for path in self._found(_largest_unused(self._tool.fields)):
+            if len(unused) < MOST_FIELDS and not evidence.needs_fields(tool, [*unused, path]):
+                unused.append(path)
         if unused and _leaves_a_value(unused, self._tool.fields):
-            seen_in = f"{self._tool.transcripts:,} transcript" + "s" * (self._tool.transcripts != 1)
-            title = f"drop {', '.join(unused)}, not seen used in {seen_in}"
+            title = f"drop {', '.join(unused)}"
             cuts.append(self._price("unused", Reshape(drop=unused), title))
         for path in self._found(_lists(self._tool.fields))[:1]:
-            title = f"give only the first {ROWS} of {path}, if the rest are never asked for"
-            cuts.append(self._price("rows", Reshape(rows={path: ROWS}), title))
+            if not evidence.needs_rows(tool, path):
+                title = f"give only the first {ROWS} of {path}"
+                cuts.append(self._price("rows", Reshape(rows={path: ROWS}), title))
         return (cut for cut in cuts if cut.tokens > LEAST_SHARE * self._tokens)
 
     def _found(self, paths: list[str]) -> list[str]:
@@ -126,6 +136,7 @@ class _Pricer:
             unclipped=round(unclipped),
             replies=self._sample.replies,
             priced=len(self._sample),
+            transcripts=self._tool.transcripts,
         )
 
 

@@ -12,13 +12,27 @@ from assay.spec.metrics import Cli
 
 
 @dataclass
+class Witness:
+    """One value that came back. It and the words around it are in lower case."""
+
+    file: str
+    value: str
+    where: str
+    excerpt: str
+
+
+@dataclass
 class FieldProfile:
     """A part of a tool's replies. No field holds another, so they add up to the tool's tokens."""
 
     path: str
     tokens: int
     used: bool
-    """Whether a value of it came back in a later argument or in an answer."""
+    """Whether a value of it came back in a later argument or in an answer, and nothing else that
+    the model had explains it."""
+    uses: int = 0
+    """How many values of a used field came back, each counted once in a transcript."""
+    witness: Witness | None = None
 
 
 @dataclass
@@ -80,6 +94,8 @@ class Cut:
     replies: int
     priced: int
     """How many of the replies the cut was made in. If not all, its figures are estimates."""
+    transcripts: int
+    """How many transcripts call the tool. In none does a later call or answer lose a value."""
     formats: dict[str, int] = field(default_factory=dict)
     """For a table, the tokens of the replies in each format. `json` is minified."""
 

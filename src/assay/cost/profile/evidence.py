@@ -1,0 +1,131 @@
+"""What later calls and answers took from replies, in every transcript. Cuts are tried on it."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from assay.cost.fields import Fields
+from assay.cost.fields.used import Quote, arguments_of, with_dates
+from assay.cost.profile.figures import Witness
+from assay.cost.profile.spending import PaidReply
+from assay.replies.reshape.apply import apply
+from assay.replies.reshape.model import Reshape
+from assay.replies.trace.traces import THOUSANDS, folded, occurs, split
+from assay.tasks.transcript import Transcript
+
+ROWS = 10  # that a shortened list keeps
+AROUND = 60  # characters on each side of a witness's value
+WRAPPER = re.compile(r"^(?:(?:result|content|text)(?=[.\[]))?(?:\[\])?\.?")
+
+ToolName = tuple[str, str]  # its server's, and its own
+Place = tuple[ToolName, str]  # with a field's path
+Holders = frozenset[Place]  # all that gave one value, so that any one of them is enough
+
+
+class Evidence:
+    """Give it each reply of a transcript with `add`, and then the transcript with `close`."""
+
+    def __init__(self, fields_in: Callable[[PaidReply], Fields]) -> None:
+        self._fields_in = fields_in
+        self._values: Counter[Holders] = Counter()
+        self._witnesses: dict[Holders, Witness] = {}
+        self._needed_lists: set[Place] = set()
+        # Of the transcript at hand: who gave each value, whole or not, and the lengths of lists.
+        self._whole: dict[str, set[Place]] = defaultdict(set)
+        self._within: dict[str, set[Place]] = defaultdict(set)
+        self._lengths: set[tuple[Place, int]] = set()
+
+    def add(
+        self,
+        tool: ToolName,
+        paid: PaidReply,
+        fields: Fields,
+        quotes_of: Callable[[Fields], set[Quote]],
+    ) -> None:
+        reply = paid.use.reply
+        if reply is None:
+            return
+        quotes = quotes_of(fields)
+        for path, value, is_whole in quotes:
+            (self._whole if is_whole else self._within)[value].add((tool, path))
+        for path, one in fields.items():
+            if path.count("[]") == 1 and len(one.values) > ROWS:
+                self._lengths.add(((tool, _bare(_list_of(path))), len(one.values)))
+        for rows in {_list_of(quote.path) for quote in quotes if "[]" in quote.path}:
+            if self.needs_rows(tool, rows) or not rows.isprintable():
+                continue
+            short = apply(Reshape(rows={rows: ROWS}), reply)
+            if short is not reply:
+                left = self._fields_in(replace(paid, use=replace(paid.use, reply=short)))
+                if not quotes <= quotes_of(left):
+                    self._needed_lists.add((tool, _bare(rows)))
+
+    def close(self, transcript: Transcript) -> None:
+        # An id that is a field of its own was not taken from a link that also has it.
+        for value, places in sorted((self._within | self._whole).items()):
+            holders = frozenset(places)
+            self._values[holders] += 1
+            if holders not in self._witnesses:
+                self._witnesses[holders] = _witness(transcript, value)
+        answers = THOUSANDS.sub("", " ".join(task.answer or "" for task in transcript.tasks))
+        # An answer that counts the rows needs them all.
+        self._needed_lists.update(rows for rows, n in self._lengths if occurs(str(n), answers))
+        for held in (self._whole, self._within, self._lengths):
+            held.clear()
+
+    def used(self, tokens_of: Callable[[Place], int]) -> dict[Place, tuple[int, Witness]]:
+        """Picks fields that explain all that came back, each with its count and a witness.
+
+        Of fields that only explain each other, the smallest is picked, so one always stays.
+        """
+        picked: dict[Place, Witness] = {}
+        for holders in sorted(self._values, key=len):
+            if picked.keys().isdisjoint(holders):
+                smallest = min(holders, key=lambda place: (tokens_of(place), place))
+                picked[smallest] = self._witnesses[holders]
+        counts: Counter[Place] = Counter()
+        for holders, values in self._values.items():
+            counts.update(dict.fromkeys(holders, values))
+        return {place: (counts[place], witness) for place, witness in picked.items()}
+
+    def needs_rows(self, tool: ToolName, rows: str) -> bool:
+        """Tells whether any transcript loses a value if the list ends after `ROWS`."""
+        return (tool, _bare(rows)) in self._needed_lists
+
+    def needs_fields(self, tool: ToolName, paths: Iterable[str]) -> bool:
+        """Tells whether any transcript loses a value if all these paths are dropped."""
+        starts = tuple(_bare(path) + mark for path in paths for mark in ".[")
+        return any(
+            all(name == tool and f"{_bare(path)}.".startswith(starts) for name, path in holders)
+            for holders in self._values
+        )
+
+
+def _list_of(path: str) -> str:
+    return path.partition("[]")[0] + "[]"
+
+
+def _bare(path: str) -> str:
+    """A `reshape` finds a path with a wrapper or without, and in rows or in a single row."""
+    return WRAPPER.sub("", path)
+
+
+def _witness(transcript: Transcript, value: str) -> Witness:
+    """Finds where a value first came back."""
+    for where, written in _written(transcript):
+        text = folded(written)
+        for spelt in (text, THOUSANDS.sub("", text), " ".join(split(text))):
+            if occurs(value, spelt):
+                alone = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", spelt)
+                start = alone.start() if alone else spelt.index(value)
+                excerpt = spelt[max(0, start - AROUND) : start + len(value) + AROUND]
+                return Witness(str(transcript.file), value, where, excerpt)
+    return Witness(str(transcript.file), value, "a later call or an answer", "")
+
+
+def _written(transcript: Transcript) -> Iterator[tuple[str, str]]:
+    for task in transcript.tasks:
+        for use in task.uses:
+            yield f"a call of {use.call.tool}", arguments_of(use)
+        yield "the answer", with_dates(task.answer or "")
