@@ -70,7 +70,7 @@ def test_calls_results_and_usage_are_those_on_the_wire(written, kind):
         assert usages(transcript) == reported
         assert task.question == recorded.receipt.requested["prompt"]
     ending = json.loads(written.stream.read_text().splitlines()[-1])
-    assert transcript.billed_usd == ending["total_cost_usd"] > 0
+    assert transcript.stated.usd == ending["total_cost_usd"] > 0
     assert (task.answer, dict(transcript.skipped)) == ("Done.", {})
     assert not any(response.starts_anew for response in task.responses)
 
@@ -151,8 +151,14 @@ def test_each_request_is_counted_once(session):
 
 
 def test_a_bill_that_covers_other_requests_is_left_out(session):
-    for name in ("main", "fork", "resumed"):
-        assert {transcript.billed_usd for transcript in read_all([session[name]])} == {None}
+    main, _, fork = read_all([session["main"], session["fork"]])
+    [resumed] = read_all([session["resumed"]])
+    assert (fork.stated, resumed.stated) == (None, None)
+    assert resumed.set_aside.usd > 0
+    # The session's own total has the request that wrote the summary, too.
+    assert sum(usage.input for usage in main.stated.by_model.values()) == sum(
+        usage_of(number).input for number in range(15) if number not in (8, 9)
+    )
 
 
 def test_a_subagent_has_the_side_files_of_its_session(session):
@@ -170,4 +176,4 @@ def test_a_stream_keeps_its_subagent_apart(session):
     inputs = [usage.input for usage in usages(subagent)]
     assert inputs == [usage_of(number).input for number in (2, 3, 4)]
     ending = json.loads(session["stream"].read_text().splitlines()[-1])
-    assert (main.billed_usd, subagent.billed_usd) == (ending["total_cost_usd"], None)
+    assert (main.stated.usd, subagent.stated) == (ending["total_cost_usd"], None)

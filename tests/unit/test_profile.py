@@ -24,7 +24,7 @@ from assay.report.terminal import terminal
 from assay.spec.config import CLIENTS
 from assay.tasks.read import read_all
 from assay.tasks.task import ModelResponse, Task, ToolUse, one_at_a_time
-from assay.tasks.transcript import Transcript
+from assay.tasks.transcript import StatedBill, Transcript
 
 MODEL = "claude-sonnet-4-6"
 WRITE, READ, OUTPUT = 3.75e-6, 0.30e-6, 15e-6  # its list prices
@@ -100,7 +100,7 @@ def test_the_projection_reads_only_the_first_usage():
 def test_the_bill_is_the_stated_one_or_else_the_usage_at_list_prices():
     assert profile_of([transcript(use("a", "x"))]).billed.cost_usd == pytest.approx(2 * FIRST_USD)
     subagent = transcript(use("a", "x"), is_subagent=True)
-    billed = profile_of([subagent, transcript(use("a", "x"), billed_usd=0.5)]).billed
+    billed = profile_of([subagent, transcript(use("a", "x"), stated=StatedBill(0.5))]).billed
     assert (billed.input_tokens, billed.cost_usd) == (80_000, 0.5)
 
 
@@ -277,7 +277,7 @@ def test_the_projection_is_near_real_bills():
             )
             responses.append(ModelResponse(MODEL, usage, said=said, uses=uses))
         real = Transcript(table, "claude", [Task("", responses)])
-        real.billed_usd = float(rows[0]["run_cost_usd"])
+        real.stated = StatedBill(float(rows[0]["run_cost_usd"]))
         profile = profile_of([real])
         projected, billed = profile.projected, profile.billed
         errors.append(

@@ -27,6 +27,30 @@ class ToolUse:
     """The copies of the reply that a plan's later call or its answer read."""
 
 
+@dataclass(frozen=True)
+class Pass:
+    """Work that the provider did within a request and bills beside it, such as an advisor's."""
+
+    model: str
+    """Empty if it is the request's own."""
+    usage: Usage
+    hour_writes: int = 0
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What changes the price of a request, beyond the four counts of its usage."""
+
+    hour_writes: int = 0
+    """The cache writes that are kept for an hour."""
+    web_searches: int = 0
+    first_pass: Usage | None = None
+    """If the usage adds up several passes of the model, the first of them."""
+    other_passes: tuple[Pass, ...] = ()
+    unpriced: tuple[str, ...] = ()
+    """The fields of the usage whose price is not known."""
+
+
 @dataclass
 class ModelResponse:
     """One response of the model, with the results of the tools that it called."""
@@ -40,6 +64,9 @@ class ModelResponse:
     uses: list[ToolUse] = field(default_factory=list)
     starts_anew: bool = False
     """Whether the history was replaced before the request, as by compaction or a rewind."""
+    thought: str = ""
+    """The model's thinking, so far as the file holds it."""
+    extras: Extras = Extras()
 
 
 @dataclass

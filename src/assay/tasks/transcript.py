@@ -5,8 +5,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from assay.base.schema import Json
+from assay.measure.receipts.format import Usage
 from assay.spec.metrics import Cli
 from assay.tasks.task import ModelResponse, Task
+
+
+@dataclass(frozen=True)
+class StatedBill:
+    """The client's running total, which goes on through resumes, forks and sub-agents."""
+
+    usd: float
+    by_model: dict[str, Usage] = field(default_factory=dict)
 
 
 @dataclass
@@ -20,8 +29,14 @@ class Transcript:
     is_subagent: bool = False
     tools: list[Json] | None = None
     """The catalog of the connection, even if no call followed. Only some files keep it."""
-    billed_usd: float | None = None
-    """The bill, if the file states one."""
+    offered: list[tuple[str, str]] = field(default_factory=list)
+    """The server and the name of each MCP tool on offer, if the file lists them."""
+    defers_tools: bool = False
+    """Whether the file shows that definitions were held back until the model searched."""
+    stated: StatedBill | None = None
+    """The bill of this agent and the sub-agents that follow it, if the file states one."""
+    set_aside: StatedBill | None = None
+    """A stated bill that is for other requests than the file's."""
     skipped: Counter[str] = field(default_factory=Counter)
     """The lines that were left out, counted by reason."""
 

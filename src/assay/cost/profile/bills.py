@@ -49,8 +49,8 @@ class Bills:
         self._with_usage += 1
         self._projected_of_billed += projected_tokens
         file = self._files.setdefault(transcript.file, _FileBill())
-        if transcript.billed_usd is not None:
-            file.stated_usd = (file.stated_usd or 0) + transcript.billed_usd
+        if transcript.stated:
+            file.stated_usd = (file.stated_usd or 0) + transcript.stated.usd
         provider = ADAPTERS[spending.client].api.provider
         for response in responses:
             usage = response.usage

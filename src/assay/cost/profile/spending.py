@@ -6,7 +6,9 @@ from assay.cost import tokens
 from assay.cost.billing import Charge, Tariff, charges, dollars, tariff_of
 from assay.cost.projection.conversation import History, offer_size, tools_called, wording_of
 from assay.cost.requests import ModelRequest
+from assay.measure.models.apis.anthropic import SEARCH_TOOL
 from assay.measure.receipts.format import Usage
+from assay.replies.reply import Call
 from assay.spec.config import CLIENTS
 from assay.spec.metrics import Cli
 from assay.tasks.task import ModelResponse, ToolUse
@@ -39,6 +41,10 @@ class Spending:
     model: str
     priced_as: str
     """The model, or the client's usual one if it has no known price."""
+    responses: list[ModelResponse]
+    """One for each of `charged`: the transcript's, after any search that is only projected."""
+    written: list[float]
+    """What the model wrote in each of them, in the vendor's tokens by our count."""
 
     @property
     def usd(self) -> float:
@@ -78,18 +84,22 @@ def spending_of(transcript: Transcript) -> Spending:
             delivered = size.text_tokens + size.image_tokens
             replies.append(PaidReply(use, cli, delivered, _token_price(tariff, carried)))
         requests += history.requests
-    charged = charges(requests, tariff, charge_of(first) if first else None)
-    return Spending(replies, charged, tariff, cli, model, model if own_tariff else usual.model)
+    written = [charge.output for charge in charges(requests, tariff)]
+    first_charge = None
+    if first:  # a stream holds a placeholder for the output
+        first_charge = Charge(
+            first.cached, first.input - first.cached, max(first.output, written[0])
+        )
+    charged = charges(requests, tariff, first_charge)
+    search = ModelResponse(uses=[ToolUse(None, Call(SEARCH_TOOL, {}))])
+    responses = [search] * (len(requests) - len(responses)) + responses
+    priced_as = model if own_tariff else usual.model
+    return Spending(replies, charged, tariff, cli, model, priced_as, responses, written)
 
 
 def usage_of(response: ModelResponse) -> Usage | None:
     """No request is empty, so a provider that counts nothing has not counted."""
     return response.usage if response.usage and response.usage.input else None
-
-
-def charge_of(usage: Usage) -> Charge:
-    written = usage.input - usage.cached
-    return Charge(usage.cached, written, usage.output)
 
 
 def _stretches(responses: list[ModelResponse]) -> list[list[ModelResponse]]:

@@ -74,7 +74,7 @@ class History:
 
     def respond(self, response: ModelResponse) -> list[ResultSize]:
         """Adds the request that led to a response, and returns the results of its calls."""
-        output = tokens.count(response.said)
+        output = tokens.count(response.said) + tokens.count(response.thought)
         for use in response.uses:
             name = self._wording.called(use.call.tool) if use.server else use.call.tool
             output += tokens.count(f"{name} {compact(use.call.args)}")

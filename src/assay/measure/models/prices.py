@@ -38,7 +38,15 @@ class Pricing:
         )
 
 
-def price(usage: Usage, model: str, provider: str, when: datetime | None = None) -> float | None:
+def price(
+    usage: Usage,
+    model: str,
+    provider: str,
+    when: datetime | None = None,
+    *,
+    hour_writes: int = 0,
+    web_searches: int = 0,
+) -> float | None:
     """Returns the usage's list price, or None for a model that the library does not know."""
     import genai_prices  # slow to import, and only agent drivers need it
 
@@ -46,7 +54,9 @@ def price(usage: Usage, model: str, provider: str, when: datetime | None = None)
         input_tokens=usage.input,
         cache_read_tokens=usage.cached,
         cache_write_tokens=usage.cache_write,
+        cache_write_1h_tokens=hour_writes or None,
         output_tokens=usage.output,
+        web_searches=web_searches or None,
     )
     vendor, _, name = model.rpartition("/")  # as gateways write it: openai/gpt-5.5
     if vendor == "models":  # as Google does

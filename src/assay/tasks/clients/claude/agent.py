@@ -6,9 +6,10 @@ from pathlib import Path
 from assay.base.json_lines import REPEATED, UNKNOWN
 from assay.base.schema import Json
 from assay.measure.clients.claude import spelt
-from assay.measure.receipts.format import Usage
+from assay.measure.models.apis.anthropic import SEARCH_TOOL
 from assay.replies.reply import Call
 from assay.tasks.clients.claude.results import add_result, text_in
+from assay.tasks.clients.claude.usage import extras_in, usage_in
 from assay.tasks.task import ModelResponse, Task, ToolUse
 from assay.tasks.transcript import Transcript
 
@@ -75,6 +76,8 @@ class AgentLog:
             case {"type": "system", "subtype": "compact_boundary"}:
                 self._starts_anew = True
                 self._told = []
+            case {"type": "system", "subtype": "init", "tools": list(names)}:
+                self._take_offer(names, are_deferred=SEARCH_TOOL in names)
             case {"type": "result"}:
                 self._take_result(record)
             case _ if record.get("type") not in BOOKKEEPING:
@@ -98,7 +101,7 @@ class AgentLog:
         message = record["message"]
         content = message["content"]
         said = text_in(content)
-        usage = _usage(message["usage"]) if message.get("usage") else None
+        usage = usage_in(message["usage"]) if message.get("usage") else None
         uses = _uses_in(record)
         if tool := record.get("attributionMcpTool"):
             self._tool_names[spelt(record["attributionMcpServer"]), spelt(tool)] = tool
@@ -109,7 +112,10 @@ class AgentLog:
         response = self._responses[key]
         response.model = str(message["model"]) if message.get("model") else response.model
         if usage and (not response.usage or usage.output >= response.usage.output):
-            response.usage = usage
+            response.usage, response.extras = usage, extras_in(message["usage"])
+        for block in _blocks(content, "thinking"):
+            if (thought := str(block.get("thinking") or "")) not in response.thought:
+                response.thought += thought
         if said and said != response.said:
             response.said = f"{response.said}\n{said}" if response.said else said
         for use_id, use in uses.items():
@@ -154,7 +160,15 @@ class AgentLog:
             text = text_in(attachment["prompt"])
             self._prompt = _typed_in(text) or self._prompt
             told = told or [text]
+        elif attachment["type"] == "deferred_tools_delta":
+            self._take_offer(attachment.get("addedNames") or [], are_deferred=True)
         self._told += told
+
+    def _take_offer(self, names: list[str], are_deferred: bool) -> None:
+        named = filter(None, map(MCP_TOOL.fullmatch, names))
+        offered = [*self.transcript.offered, *((one["server"], one["tool"]) for one in named)]
+        self.transcript.offered = list(dict.fromkeys(offered))
+        self.transcript.defers_tools |= are_deferred
 
     def _take_result(self, record: Json) -> None:
         """Takes in the record that ends a question in a stream."""
@@ -165,7 +179,7 @@ class AgentLog:
             last = responses[-1]
             if last.usage and record.get("usage"):
                 others = sum(each.usage.output for each in responses[:-1] if each.usage)
-                rest = _usage(record["usage"]).output - others
+                rest = usage_in(record["usage"]).output - others
                 last.usage = last.usage.model_copy(update={"output": max(rest, last.usage.output)})
 
 
@@ -187,19 +201,6 @@ def _uses_in(record: Json) -> dict[str, ToolUse]:
         else:
             uses[block["id"]] = ToolUse(None, Call(block["name"], args))
     return uses
-
-
-def _usage(counts: Json) -> Usage:
-    cache_read = int(counts.get("cache_read_input_tokens") or 0)
-    cache_write = int(counts.get("cache_creation_input_tokens") or 0)
-    fresh = int(counts.get("input_tokens") or 0)
-    output = int(counts.get("output_tokens") or 0)
-    return Usage(
-        input=fresh + cache_read + cache_write,
-        cached=cache_read,
-        cache_write=cache_write,
-        output=output,
-    )
 
 
 def _typed_in(text: str) -> str:

@@ -1,18 +1,20 @@
 """Reads Claude Code's session files, and what it prints with `--output-format stream-json`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from assay.base.json_lines import counting_broken, records
+from assay.base.json_lines import REPEATED, counting_broken, records
 from assay.base.schema import Json
 from assay.tasks.clients.claude.agent import AgentLog
 from assay.tasks.clients.claude.results import within
-from assay.tasks.transcript import Transcript
+from assay.tasks.clients.claude.usage import stated_in, usage_in
+from assay.tasks.transcript import StatedBill, Transcript
 
 BILL_MARGIN = 0.05  # of input tokens: the client also makes small requests, as for a title
 MAIN = ""
+DELEGATES = ("Agent", "Task")
 
 
 def recognises(record: Json) -> bool:
@@ -33,8 +35,14 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
     if session == path.with_suffix(""):
         found = sorted(session.glob("subagents/**/agent-*.jsonl"))
         files += [file for file in found if within(session, file)]
-    for file in files:
-        yield from _read_file(file, session, seen, has_subagents=len(files) > 1)
+    transcripts, bill, asked = _read_file(path, session, seen)
+    for file in files[1:]:
+        transcripts += _read_file(file, session, seen).transcripts
+    if bill and _is_for(bill, transcripts, asked):
+        transcripts[0].stated = bill
+    else:
+        transcripts[0].set_aside = bill
+    yield from transcripts
 
 
 def _session_folder(path: Path) -> Path:
@@ -46,10 +54,16 @@ def _session_folder(path: Path) -> Path:
     return path.with_suffix("")
 
 
-def _read_file(path: Path, session: Path, seen: set[str], has_subagents: bool) -> list[Transcript]:
+class _File(NamedTuple):
+    transcripts: list[Transcript]
+    bill: StatedBill | None
+    asked: int
+
+
+def _read_file(path: Path, session: Path, seen: set[str]) -> _File:
     skipped: Counter[str] = Counter()
     agents: dict[str, AgentLog] = {}
-    bill = None
+    bill, asked = None, 0
     for record in records(path, skipped):
         with counting_broken(skipped):
             name = _agent_of(record)
@@ -62,7 +76,8 @@ def _read_file(path: Path, session: Path, seen: set[str], has_subagents: bool) -
                 continue
             match record:
                 case {"total_cost_usd": dollars} | {"totalCostUSD": dollars}:
-                    bill = StatedBill(float(dollars), _billed_input(record.get("modelUsage")))
+                    bill = stated_in(dollars, record.get("modelUsage"))
+                    asked += usage_in(record.get("usage") or {}).input
                 case {
                     "message": {"content": [{"tool_use_id": str(caller)}]},
                     "tool_use_result": {"content": _, "usage": _} as report,
@@ -74,28 +89,41 @@ def _read_file(path: Path, session: Path, seen: set[str], has_subagents: bool) -
     transcripts = [agent.transcript for agent in agents.values() if agent.transcript.tasks]
     transcripts = transcripts or [Transcript(path, "claude")]
     transcripts[0].skipped = skipped
-    if bill and not has_subagents and bill.is_for(transcripts):
-        transcripts[0].billed_usd = bill.dollars
-    return transcripts
+    return _File(transcripts, bill, asked)
 
 
-class StatedBill(NamedTuple):
-    """The client's running total, which goes on through resumes, forks and sub-agents."""
+def _is_for(bill: StatedBill, transcripts: list[Transcript], asked: int) -> bool:
+    """Tells whether a running total is that of these transcripts, with all that they lost.
 
-    dollars: float
-    input_tokens: int | None
+    `asked` is the main agent's input by a stream's own totals, which outlast a broken line.
+    """
+    skipped = transcripts[0].skipped
+    if skipped[REPEATED] and not asked:  # a fork's total holds that of the history
+        return False
+    if not bill.by_model:
+        return True
+    responses = [response for each in transcripts for response in each.responses]
+    read = _input_of(transcripts)
+    if sum(usage.input for usage in bill.by_model.values()) < (1 - BILL_MARGIN) * read:
+        return False  # the session went on, or began its count again
+    if not asked:
+        return True
+    # A resumed stream holds only its own requests, and states the total of the whole session.
+    read += max(0, asked - _input_of(each for each in transcripts if not each.is_subagent))
+    models = {response.model for response in responses}
+    own = [usage for model, usage in bill.by_model.items() if model.split("[")[0] in models]
+    if sum(usage.input for usage in own or bill.by_model.values()) <= (1 + BILL_MARGIN) * read:
+        return True
+    return any(  # these make requests that a stream may not show
+        response.starts_anew
+        or response.extras.other_passes
+        or any(use.server is None and use.call.tool in DELEGATES for use in response.uses)
+        for response in responses
+    )
 
-    def is_for(self, transcripts: list[Transcript]) -> bool:
-        usages = [response.usage for each in transcripts for response in each.responses]
-        read = sum(usage.input for usage in usages if usage)
-        return self.input_tokens is None or abs(self.input_tokens - read) <= BILL_MARGIN * read
 
-
-def _billed_input(by_model: Json | None) -> int | None:
-    if not by_model:
-        return None
-    kinds = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-    return sum(int(counts.get(kind, 0)) for counts in by_model.values() for kind in kinds)
+def _input_of(transcripts: Iterable[Transcript]) -> int:
+    return sum(one.usage.input for each in transcripts for one in each.responses if one.usage)
 
 
 def _agent_of(record: Json) -> str:
