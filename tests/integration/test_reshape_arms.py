@@ -119,6 +119,20 @@ def test_a_right_answer_does_not_hide_that_the_next_calls_id_is_gone(judge, work
     assert "get_order takes ord_55433 as id" in grades["values"].reason
 
 
+def test_only_the_drops_that_an_arm_spells_out_need_no_may_drop(judge, workspace):
+    study = {"oracle": "baseline", "cases": [{"name": "c", "plan": [LIST]}]}
+    cut = {"drop": ["orders[].history"], "rows": {"orders[]": 9}, "drop_empty": True}
+    assert judge(cut, **study).verdict == "cheaper"
+    assert judge({"keep": ["ordres[].id"]}, **study).verdict == "less_correct"
+
+    servers = workspace.config["servers"]
+    fewer = {"EDIT": "del data['orders'][0]\n" + EDIT}
+    servers["next"] = servers["shop"] | {"env": fewer}
+    arms = {"all": {"server": "shop"}, "cut": {"server": "next", "reshape": {"list_orders": cut}}}
+    assert judge(cut, arms=arms, **study).verdict == "less_correct"
+    assert "dropped orders[]," in workspace.grades.trials[1].grades["values"].reason
+
+
 @pytest.mark.parametrize("both_copies", [False, True])
 def test_each_cut_measures_what_the_profile_predicted(judge, workspace, both_copies):
     if not both_copies:

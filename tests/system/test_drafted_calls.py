@@ -5,7 +5,8 @@ import json
 from helpers import PYTHON, SERVERS, commit_all, write_files
 
 from assay.engine.diff.drafting import calling
-from assay.engine.diff.run import Request, run_diff
+from assay.engine.diff.request import Request
+from assay.engine.diff.run import run_diff
 
 MINE = "# mine\nopen: [{call: list_issues}]  # stays\n"
 

@@ -9,7 +9,8 @@ import pytest
 from helpers import PYTHON, commit_all, write_files
 
 from assay.base.errors import AssayError
-from assay.engine.diff.run import Diff, Request
+from assay.engine.diff.request import Request
+from assay.engine.diff.run import Diff
 from assay.measure import service
 from assay.prepare.sides.revisions import sides_of
 from assay.spec.calls import CALLS, folder_names, read_calls

@@ -48,6 +48,13 @@ def _named_values(_: click.Context, __: click.Parameter, typed: tuple[str, ...])
     is_flag=True,
     help="Ask the real backend for what .assay/backend/ lacks, and keep it.",
 )
+@click.option(
+    "--reshape",
+    multiple=True,
+    metavar="YAML",
+    help="Try a cut, as `assay profile` prints it: the working tree, or one side that you name, "
+    "against itself with the cut. It may be repeated.",
+)
 @click.option("--accept", is_flag=True, help="Record the findings as intended, for this branch.")
 @click.option(
     "--max-regression",
@@ -67,6 +74,7 @@ def diff(
     values: dict[str, str],
     draft: bool,
     record: bool,
+    reshape: tuple[str, ...],
     accept: bool,
     max_regression: float,
     as_json: bool,
@@ -86,7 +94,12 @@ def diff(
     """
     if len(sides) > 2:
         raise click.UsageError("Name at most two sides. Put `--` before the server's command.")
-    from assay.engine.diff.run import Request, run_diff
+    if reshape and len(sides) == 2:
+        raise click.UsageError("--reshape compares one side with itself. Name at most one.")
+    if reshape and accept:
+        raise click.UsageError("--reshape only tries a cut, so there is nothing to --accept.")
+    from assay.engine.diff.request import Request
+    from assay.engine.diff.run import run_diff
     from assay.report.diff.content import report_of
     from assay.report.terminal import terminal
 
@@ -100,6 +113,7 @@ def diff(
         draft=draft,
         record=record,
         accept=accept,
+        reshape=list(reshape),
         max_regression=max_regression,
     )
     # Leaving by an exception stops the run and the service. Exit 1 would blame the branch.

@@ -30,6 +30,17 @@ class NewTool:
 
 
 @dataclass(frozen=True)
+class TriedCut:
+    """A cut that stood in for a branch, so that both sides were one build."""
+
+    tools: Sequence[str]
+    untried: Sequence[str] = ()
+    """Each part of it that was not put to the test, with the reason."""
+    unanswered: Sequence[str] = ()
+    """The cases that call its tools, and have no recorded answer."""
+
+
+@dataclass(frozen=True)
 class Replayed:
     """Two builds that were given the same calls."""
 
@@ -50,6 +61,7 @@ class Replayed:
     has_secret: bool = False
     """Whether a secret was masked in what had to be compared, which is then among the faults."""
     backend: BackendUse | None = None
+    cut: TriedCut | None = None
 
     @cached_property
     def task(self) -> dict[str, Cost]:

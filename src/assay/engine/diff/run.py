@@ -2,39 +2,37 @@
 
 import os
 import shlex
-import sys
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
-from assay.base.errors import AssayError, some_of, warn
-from assay.base.escape import plain
+from assay.base.errors import AssayError, some_of
 from assay.base.files import lock, write
 from assay.base.paths import DIFF, DIFF_LOCK, DIFF_PAGE, DIFF_WORK
 from assay.base.schema import Json
-from assay.base.secrets.references import References
 from assay.engine.diff.asking import meant
 from assay.engine.diff.backend import RecordedBackend, UnrecordedStart
 from assay.engine.diff.backend_use import with_backend
 from assay.engine.diff.builds import Builds
 from assay.engine.diff.cases import Chosen, cases_of, choose
 from assay.engine.diff.consent import Consent
+from assay.engine.diff.cut import check_called, tried
 from assay.engine.diff.drafting.drafter import Build, Drafter
 from assay.engine.diff.drafting.settings import allow, check_values, give
 from assay.engine.diff.replay import LAST_RUN, Replay, clear, key_of, replay
+from assay.engine.diff.request import Request, Rivals, say
 from assay.engine.diff.spelling import Spelling
-from assay.engine.diff.study import ARMS, make_folder, server_of, write_workspace
-from assay.judge import MAX_REGRESSION, accepted
+from assay.engine.diff.study import ARMS, BASE, HEAD, make_folder, write_workspace
+from assay.judge import accepted
 from assay.judge.changes.record import Changes, Problem
-from assay.judge.evidence import Replayed, replayed_in
+from assay.judge.evidence import Replayed, TriedCut, replayed_in
 from assay.measure import service
 from assay.measure.trials.listing import Catalog, list_catalog
 from assay.measure.trials.observer import Observer
 from assay.prepare.runtimes import published
 from assay.prepare.runtimes.runtime import Runtime
-from assay.prepare.sides.command_line import in_build
-from assay.prepare.sides.revisions import Published, Revision, Side, sides_of
-from assay.prepare.sides.start import Start, project_at, starts_of
+from assay.prepare.sides.revisions import Published, Revision
+from assay.prepare.sides.start import project_at
 from assay.report.diff.calls import INDEX
 from assay.report.diff.content import report_of
 from assay.report.diff.evidence import page_of
@@ -42,38 +40,21 @@ from assay.report.diff.result import DiffResult, Labels
 from assay.report.markdown import markdown
 from assay.report.page import page
 from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools
-from assay.spec.config import Server
-from assay.spec.diff_settings import SETTINGS, DiffSettings, read_settings, remember
+from assay.spec.diff_settings import SETTINGS
 from assay.spec.load import load
 
 ACCEPTED = DIFF / "accepted.yaml"
 REPORT = DIFF / "report.md"
-BASE, HEAD = ARMS
 MAX_RUNS = 8  # each finds one more link in a chain of stale ids
-
-
-@dataclass(frozen=True)
-class Request:
-    """What was typed on the command line."""
-
-    base: str | None = None
-    head: str | None = None
-    command: list[str] = field(default_factory=list)
-    calls: str | None = None
-    allow: list[str] = field(default_factory=list)
-    values: dict[str, str] = field(default_factory=dict)
-    draft: bool = False
-    record: bool = False
-    accept: bool = False
-    max_regression: float = MAX_REGRESSION
 
 
 def run_diff(folder: Path, request: Request) -> DiffResult:
     """Compares the two sides, and leaves the report in the project's `.assay/`."""
-    is_published = all(":" in (name or "") for name in (request.base, request.head))
+    names = [request.base] if request.reshape else [request.base, request.head]
+    is_published = all(":" in (name or "") for name in names)
     project = folder if request.command or is_published else project_at(folder)
     if project != folder:
-        _say(f"The project is {project}.")
+        say(f"The project is {project}.")
     for file in (REPORT, DIFF_PAGE, DIFF_WORK / INDEX):
         (project / file).unlink(missing_ok=True)  # an older one must not pass for this run's
     calls = request.calls and os.path.relpath(folder / request.calls, project)
@@ -81,11 +62,11 @@ def run_diff(folder: Path, request: Request) -> DiffResult:
     make_folder(project)
     with lock(project / DIFF_LOCK, "this project's comparison"):
         with job.builds:
-            result = replace(job.run(), accept_command=job.accept_command(request))
+            result = replace(job.run(), accept_command=job.rivals.accept_command(request))
         write(project / REPORT, markdown(report_of(result)))
         write(project / DIFF_PAGE, page(page_of(result)))
         write(project / DIFF_WORK / INDEX, result.index.model_dump_json())
-    _say(f"Report: {os.path.relpath(project / REPORT, folder)}")
+    say(f"Report: {os.path.relpath(project / REPORT, folder)}")
     return result
 
 
@@ -96,21 +77,12 @@ class Diff:
         self.project = project
         self.root = project / DIFF_WORK
         self.request = request
-        self.sides = dict(zip(ARMS, sides_of(project, request.base, request.head), strict=True))
-        self.saved = read_settings(project)
-        self.settings = _with_command(self.saved, request.command, self.sides[HEAD])
-        source = "the command line" if self.settings.command != self.saved.command else SETTINGS
-        given = Start(self.settings.command, str(source)) if self.settings.command else None
-        starts = starts_of(self.sides[BASE], self.sides[HEAD], given)
-        self.starts = dict(zip(ARMS, starts, strict=True))
-        self.servers = {
-            arm: server_of(side, self.starts[arm], _of_arm(self.settings, arm), project)
-            for arm, side in self.sides.items()
-        }
+        self.rivals = rivals = Rivals(project, request)
+        self.sides, self.servers, self.settings = rivals.sides, rivals.servers, rivals.settings
         self.builds = Builds(self.root, self.servers)
         self.observers: list[Observer] = [self.builds]
-        self.consent = Consent(project, starts, self.settings)
-        check_values(self.saved.values | request.values)
+        self.consent = Consent(project, list(rivals.starts.values()), self.settings)
+        check_values(rivals.saved.values | request.values)
         self.cases: dict[str, Calls] = {}
         self.spelling = Spelling([], [])  # until the catalogs are known
         if request.calls or (project / CALLS).exists():
@@ -118,17 +90,6 @@ class Diff:
         self._accepted(self.sides[BASE].label)
         self.backend = self._backend()
         self.observers += [self.backend.watch] if self.backend else []
-
-    def accept_command(self, typed: Request) -> str:
-        """Repeats what was typed, but for what is remembered."""
-        words = ["assay", "diff", "--accept", *filter(None, (typed.base, typed.head))]
-        words += ["--calls", typed.calls] if typed.calls else []
-        if typed.max_regression != MAX_REGRESSION:
-            words += ["--max-regression", f"{typed.max_regression:g}"]
-        if typed.command and not isinstance(self.sides[HEAD], Revision):
-            are_flags = typed.command[0].startswith("-")  # and the settings hold no secret
-            words += ["--", *((self.settings.args if are_flags else self.settings.command) or [])]
-        return shlex.join(words)
 
     def _backend(self) -> RecordedBackend | None:
         request, listed = self.request, self.settings.backend
@@ -143,32 +104,32 @@ class Diff:
             own = [f"{name}:{port}" for name in ("127.0.0.1", "localhost")]
             live = [*listed.direct, *(host for host in own if host not in listed.hosts)]
             listed = listed.model_copy(update={"direct": live})
-        backend = RecordedBackend(self.project, listed, self.sides, self.servers.values(), _say)
+        backend = RecordedBackend(self.project, listed, self.sides, self.servers.values(), say)
         will_draft = request.draft or not (request.calls or (self.project / CALLS).exists())
         if will_draft and not (request.record or backend.recordings.exchanges):
             raise AssayError("There is no recording of the backend to draft from. Add --record.")
         return backend
 
     def _accepted(self, against: str) -> accepted.Accepted:
+        if self.rivals.cut:  # what was accepted is of the branch, which is on both sides
+            return accepted.Accepted()
         base = self.sides[BASE]
         on_base = base.read(str(ACCEPTED)) if isinstance(base, Revision) else None
         return accepted.read(self.project / ACCEPTED, on_base, against)
 
     def run(self) -> DiffResult:
-        self._announce()
+        self.rivals.announce()
         write_workspace(self.project, self.servers, {}, self.settings)
         published.look_up(self.root, self.servers.values())
         runtimes = {arm: self._build(arm) for arm in ARMS}
-        command = _command_line(self.servers[HEAD], runtimes[HEAD])
-        base, head = (_label(self.sides[arm], runtimes[arm]) for arm in ARMS)
-        labels = Labels(base, head, command)
+        labels = self.rivals.labels(runtimes)
         try:
             return self._compare(labels, runtimes)
         except UnrecordedStart as start:
-            return self._judge(labels, Replayed(backend=start.use))
+            return self._judge(labels, Replayed(backend=start.use, cut=self._unmade_cut))
 
     def _compare(self, labels: Labels, runtimes: dict[str, Runtime]) -> DiffResult:
-        backend = self.backend
+        backend, cut = self.backend, self.rivals.cut
         with (
             service.running(self.settings.service, self.project, self.root / "logs/service.log"),
             backend.running(self.request.record) if backend else nullcontext(),
@@ -182,19 +143,20 @@ class Diff:
                 advice += backend.advice_on_start() if backend else ""
                 raise AssayError(
                     f"The base, {labels.base}, does not start with "
-                    f"`{_command_line(self.servers[BASE], runtimes[BASE])}`. {advice}\n{error}"
+                    f"`{self.rivals.command_line(BASE, runtimes[BASE])}`. {advice}\n{error}"
                 ) from None
-            self._remember()
+            self.rivals.remember()
             try:
                 after = self._catalog(HEAD, runtimes[HEAD])
             except AssayError as error:
                 broken = Changes(broken=[Problem(tool="", reason=str(error))])
                 use = backend.use() if backend else None
-                return DiffResult(labels, Replayed(broken, backend=use))
+                return DiffResult(labels, Replayed(broken, backend=use, cut=self._unmade_cut))
             drafter = self._drafter(before.tools + after.tools)
             self._draft(drafter, self._ready(BASE, runtimes[BASE], before))
             self.spelling = Spelling(before.tools, after.tools)
             chosen = self._choose_cases(before, after, drafter.allowed)
+            check_called(cut, [str(tool.get("name")) for tool in after.tools], chosen)
             if chosen.has_drafted:
                 self.consent.ask()
             read_only = read_only_tools(before.tools, after.tools)
@@ -216,6 +178,7 @@ class Diff:
             unrun=chosen.unrun,
             is_drafted=chosen.is_drafted,
             new_tools=new_tools,
+            cut=tried(cut, self.cases, chosen, done) if cut else None,
         )
         suite = done.verdicts.suite
         result = self._judge(labels, run, suite.verdict if suite else "inconclusive")
@@ -237,7 +200,7 @@ class Diff:
     ) -> Replay:
         """Replays again while that shows arguments which must be live."""
         root, request = self.root, self.request
-        write_workspace(self.project, self.servers, self.spelling.of_cases(cases), self.settings)
+        self._write(cases)
         key = key_of(root, runtimes, self.settings)
         # What is accepted must be what the user has just read. A recording says it again.
         clear(root, unless_key=key if request.accept and not self.backend else None)
@@ -248,21 +211,19 @@ class Diff:
             if not done.rewritten:
                 break
             names = some_of(list(done.rewritten))
-            _say(f"Taking ids or cursors from the live replies, in {names}.")
+            say(f"Taking ids or cursors from the live replies, in {names}.")
             cases = cases | done.rewritten
-            write_workspace(
-                self.project, self.servers, self.spelling.of_cases(cases), self.settings
-            )
+            self._write(cases)
         write(root / LAST_RUN, key)
         return done
 
-    def _announce(self) -> None:
-        _say(f"Comparing {self.sides[HEAD].label} with {self.sides[BASE].label}.")
-        before, after = self.starts.values()
-        if after.words:
-            _say(f"The server starts with `{shlex.join(after.words)}`, from {after.source}.")
-        if before.words and before.words != after.words:
-            _say(f"The base starts with `{shlex.join(before.words)}`, from {before.source}.")
+    def _write(self, cases: dict[str, Calls]) -> None:
+        spelt = self.spelling.of_cases(cases)
+        write_workspace(self.project, self.servers, spelt, self.settings, self.rivals.cut)
+
+    @property
+    def _unmade_cut(self) -> TriedCut | None:
+        return TriedCut(list(self.rivals.cut)) if self.rivals.cut else None
 
     def _build(self, arm: str) -> Runtime:
         try:
@@ -283,27 +244,14 @@ class Diff:
             observer.server_ended(arm)
         return catalog
 
-    def _remember(self) -> None:
-        """Keeps a command that has worked. That of a package would not fit the next one named."""
-        if not isinstance(self.sides[HEAD], Revision):
-            return
-        for key in ("command", "args"):
-            words = getattr(self.settings, key)
-            if words == getattr(self.saved, key):
-                continue
-            if remember(self.project, key, words):
-                _say(f"Remembered in {SETTINGS}.")
-            else:
-                warn(f"The command could not be added to {SETTINGS}. Write it there as '{key}'.")
-
     def _drafter(self, tools: list[Json]) -> Drafter:
         """Takes the tools of both sides."""
         project, request = self.project, self.request
-        allowed = allow(project, self.saved, request.allow, tools, _say)
-        values = give(project, self.saved, request.values, tools)
+        allowed = allow(project, self.rivals.saved, request.allow, tools, say)
+        values = give(project, self.rivals.saved, request.values, tools)
         settings = self.settings.model_copy(update={"values": values})
         misses = self.backend.watch.misses if self.backend else lambda: 0
-        return Drafter(project, settings, allowed, self.consent, _say, misses)
+        return Drafter(project, settings, allowed, self.consent, say, misses)
 
     def _ready(self, arm: str, runtime: Runtime, catalog: Catalog) -> Build:
         return Build(self.servers[arm], runtime, catalog.tools, lambda: self.builds.restore(arm))
@@ -314,7 +262,7 @@ class Diff:
             drafter.draft(base, file, self.cases)
             self.cases = read_calls(self.project, file, self.settings)
         elif self.request.values:
-            _say(f"{file} is kept as it is. To add cases with those values: assay diff --draft")
+            say(f"{file} is kept as it is. To add cases with those values: assay diff --draft")
 
     def _choose_cases(self, before: Catalog, after: Catalog, allowed: set[str]) -> Chosen:
         read_only = read_only_tools(before.tools, after.tools) | allowed
@@ -325,47 +273,8 @@ class Diff:
         )
         waiting = [cases[name] for name in chosen.skipped if not cases[name].skip]
         if tools := sorted({tool for calls in waiting for tool in calls.tools_outside(read_only)}):
-            _say(
+            say(
                 f"Cases are skipped for calling {some_of(tools)}. If it is safe to call one many "
                 f"times, allow it: assay diff --allow {shlex.quote(tools[0])}"
             )
         return chosen
-
-
-def _with_command(settings: DiffSettings, words: list[str], head: Side) -> DiffSettings:
-    """Returns the settings with the words after `--`. Flags alone add to the usual command."""
-    if not words:
-        return settings
-    if len(words) == 1 and not os.path.exists(words[0]):  # a whole command line, in quotes
-        words = DiffSettings.model_validate({"command": words[0]}).command or words
-    references = References()
-    words = references.command(words)
-    os.environ.update(references.values)
-    for variable in references.values:
-        warn(f"The command holds a secret, which is not kept. Next time, export it as {variable}.")
-    if words[0].startswith("-"):
-        return settings.model_copy(update={"args": words})
-    if isinstance(head, Revision):
-        words = in_build(words, head)
-    return settings.model_copy(update={"command": words})
-
-
-def _of_arm(settings: DiffSettings, arm: str) -> DiffSettings:
-    if arm == BASE and settings.base_pins is not None:
-        return settings.model_copy(update={"pins": settings.base_pins})
-    return settings
-
-
-def _command_line(server: Server, runtime: Runtime) -> str:
-    return shlex.join([server.command or runtime.command or "", *server.args])
-
-
-def _label(side: Side, runtime: Runtime) -> str:
-    """Names a package by the release that was installed. A revision's label has its commit."""
-    if isinstance(side, Published) and runtime.release:
-        return f"{side.registry}:{runtime.release}"
-    return side.label
-
-
-def _say(line: str) -> None:
-    print(plain(line), file=sys.stderr, flush=True)

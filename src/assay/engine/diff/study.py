@@ -19,6 +19,7 @@ from assay.prepare.sides.command_line import (
 )
 from assay.prepare.sides.revisions import Published, Side
 from assay.prepare.sides.start import Start
+from assay.replies.reshape.model import Reshape
 from assay.spec.calls import STUDY_DEFAULTS, Calls, study_cases
 from assay.spec.config import Server
 from assay.spec.diff_settings import SETTINGS, DiffSettings
@@ -26,6 +27,7 @@ from assay.spec.load import CONFIG
 
 STUDY = "studies/diff.json"
 ARMS = ("base", "head")  # and the names of their servers
+BASE, HEAD = ARMS
 GITIGNORE = "*\n!.gitignore\n!calls.yaml\n!accepted.yaml\n!config.yaml\n"
 
 
@@ -67,7 +69,11 @@ def server_of(side: Side, start: Start, settings: DiffSettings, project: Path) -
 
 
 def write_workspace(
-    project: Path, servers: Mapping[str, Server], cases: Mapping[str, Calls], settings: DiffSettings
+    project: Path,
+    servers: Mapping[str, Server],
+    cases: Mapping[str, Calls],
+    settings: DiffSettings,
+    cut: Mapping[str, Reshape] | None = None,
 ) -> None:
     root = project / DIFF_WORK
     config = {
@@ -77,11 +83,14 @@ def write_workspace(
     }
     # Their tools' marks have been checked, so no server need start again to show them.
     listed = [case | {"if_read_only": False} for case in study_cases(cases).values()]
+    arms: Json = {arm: {"server": arm} for arm in ARMS}
+    if cut:
+        arms[HEAD]["reshape"] = {tool: reshape.declared() for tool, reshape in cut.items()}
     study = {
         **STUDY_DEFAULTS,
         # With no call to make, the catalogs are still compared.
         "cases": listed or [{"name": "catalog"}],
-        "arms": {arm: {"server": arm} for arm in ARMS},
+        "arms": arms,
         "grading": {"may_drop": ["*"]},  # the findings apply accepted.yaml
         "fixtures": [os.path.relpath(project / name, root) for name in settings.fixtures],
         "setup": [step.declared() for step in settings.setup],

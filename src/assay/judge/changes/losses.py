@@ -65,7 +65,7 @@ class Losses:
             return True
         if not case.trusts_baseline:
             return False
-        places = [(each.tool, each.path) for each in lost.dropped]
+        places = [(each.tool, each.path) for each in lost.dropped if not each.asked]
         places += [(each.tool, each.path) for each in lost.changed]
         return bool(lost.broken) or not all(is_allowed(self._may_drop, *place) for place in places)
 
@@ -141,7 +141,7 @@ def grade_values(case: Case, rubric: Rubric, lost: Changes) -> Grade:
     for problem in lost.broken:
         return judge(f"{problem.tool} {problem.reason}".strip())
     for drop in lost.dropped:
-        if not is_allowed(may_drop, drop.tool, drop.path):
+        if not (drop.asked or is_allowed(may_drop, drop.tool, drop.path)):
             return judge(f"{drop.tool} dropped {drop.path}, such as {drop.sample}. {advice}")
     for edit in lost.changed:
         if not is_allowed(may_drop, edit.tool, edit.path):

@@ -45,6 +45,8 @@ class Dropped(Located):
     needed: bool = False
     why: Text = ""
     """What used it, if it is needed."""
+    asked: bool = False
+    """Whether the candidate's own `reshape` spells it out."""
     instead: Text = Field(default="", exclude=True)
     """The candidate's reply, if the baseline's was only prose and none of that is left."""
     taken_by: tuple[Text, Text] | None = Field(default=None, exclude=True)
@@ -298,6 +300,7 @@ def joined(findings: Iterable[F]) -> list[F]:
     result = []
     for group in groups.values():
         # A case that needs the value gives the sample, and is named first.
+        group.sort(key=lambda each: getattr(each, "asked", False))  # only if all of them are
         group.sort(key=lambda each: not getattr(each, "needed", False))
         first = group[0]
         update: dict[str, object] = {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from assay.base.secrets import masked_start
 from assay.cost.projection.conversation import would_clip
+from assay.judge.changes.asked import asked_paths
 from assay.judge.changes.builds import Builds
 from assay.judge.changes.elsewhere import Elsewhere
 from assay.judge.changes.playback import Playback, given, good_replies
@@ -25,6 +26,7 @@ from assay.replies.compare.envelope import ERROR
 from assay.replies.difference import show
 from assay.replies.paths import leaves
 from assay.replies.reply import Reply, compact
+from assay.replies.reshape.model import Reshape
 from assay.spec.metrics import Cli
 from assay.spec.plans.steps import Step
 from assay.tasks.task import ToolUse
@@ -109,9 +111,8 @@ class StepComparer:
             found.clipped.append(Clipped(tool=tool, clients=list(clips)))
         if works:
             known = len(found.dropped)
-            self._compare(
-                found, tool, *([each.replies for each in side] for side in (worked, works))
-            )
+            sides = [[each.replies for each in side] for side in (worked, works)]
+            self._compare(found, tool, *sides, cut=works[0].trial.assigned.arm.reshape.get(tool))
             found.dropped[known:] = self._unrecovered(found, found.dropped[known:], worked, works)
 
     def _elsewhere(self, baseline: Playback, candidate: Playback) -> Elsewhere:
@@ -186,11 +187,16 @@ class StepComparer:
         elif new:
             self._compare(found, tool, old, new)
 
-    def _compare(self, found: Changes, tool: str, *sides: list[list[Reply]]) -> None:
+    def _compare(
+        self, found: Changes, tool: str, *sides: list[list[Reply]], cut: Reshape | None = None
+    ) -> None:
         old, new = ([list(map(self.builds.unnamed, pages)) for pages in side] for side in sides)
         known = len(found.dropped)
         compare_replies(found, tool, old, new)
-        for drop in found.dropped[known:]:  # as when an error that has no flag becomes an answer
+        asked = asked_paths(cut, old, new) if cut and found.dropped[known:] else ()
+        for drop in found.dropped[known:]:
+            drop.asked = drop.path in asked
+            # As when an error that has no flag becomes an answer.
             is_all = drop.path == "(text)" and drop.count == drop.of
             if is_all and given(old[0][0], "text").data is None:
                 drop.instead = said(new[0][0])

@@ -90,7 +90,7 @@ def assess(
             *schema_problems(conversation),
             *warnings,
             *never_listed(arm.named_tools(), conversation),
-            *idle_reshapes(arm.reshape, conversation),
+            *idle_reshapes(arm.reshape, conversation.calls),
             *read_unseen,
         ],
         bad_replies=bad,

@@ -1,9 +1,9 @@
 """Points out the parts of an arm's `reshape` that did nothing, which would measure as `same`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
-from assay.measure.receipts.conversation import Conversation
+from assay.measure.receipts.conversation import Exchange
 from assay.replies.paths import leaves, spell
 from assay.replies.reply import Reply
 from assay.replies.reshape.apply import matched_paths
@@ -12,9 +12,9 @@ from assay.replies.reshape.model import Reshape
 MOST_NAMED = 8
 
 
-def idle_reshapes(reshapes: Mapping[str, Reshape], conversation: Conversation) -> Iterator[str]:
+def idle_reshapes(reshapes: Mapping[str, Reshape], made: Sequence[Exchange]) -> Iterator[str]:
     for tool, reshape in reshapes.items():
-        calls = [each for each in conversation.calls if each.call.tool == tool]
+        calls = [each for each in made if each.call.tool == tool]
         sent = [each.sent for each in calls if each.sent and not each.sent.error]
         if not sent:
             continue

@@ -106,7 +106,10 @@ def _cause(edit: CatalogEdit) -> str:
 
 
 def _edits(run: Replayed) -> list[CatalogEdit]:
-    return run.changes.catalog.edits if run.changes.catalog else []
+    """Leaves out what a cut did to its own tools' output schemas, which has its own rule."""
+    edits = run.changes.catalog.edits if run.changes.catalog else []
+    cut = run.cut.tools if run.cut else ()
+    return [edit for edit in edits if edit.tool not in cut or edit.kind == "refused"]
 
 
 def _seen(run: Replayed, kind: EditKind) -> Iterator[Seen]:

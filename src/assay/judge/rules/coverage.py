@@ -58,7 +58,7 @@ def few_tools_reached(run: Replayed) -> Iterator[Seen]:
     """Drafted calls alone reached under half of the tools."""
     called, tools = run.coverage
     tools -= len(run.new_tools)  # which no case can compare
-    if run.is_drafted and 0 < called < tools / 2:
+    if run.is_drafted and not run.cut and 0 < called < tools / 2:
         yield Seen(["drafted calls reach under half of the tools"], size=tools - called)
 
 

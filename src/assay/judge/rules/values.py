@@ -30,7 +30,7 @@ def needed_value_lost(run: Replayed) -> Iterator[Seen]:
 def value_dropped(run: Replayed) -> Iterator[Seen]:
     """The base's reply has a value, a row, a line or a block that the branch's lacks."""
     options = _new_arguments(run)
-    for group in by_cause(drop for drop in run.changes.dropped if not drop.needed):
+    for group in by_cause(it for it in run.changes.dropped if not (it.needed or it.asked)):
         named = [Quoted(_inner(group[0].path, group[0].within)), " "] if len(group) > 1 else []
         said = [": ", *named, "was ", Value(group[0].sample)]
         if group[0].instead:

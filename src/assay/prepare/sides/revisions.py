@@ -63,13 +63,20 @@ Side = Published | Revision
 def sides_of(project: Path, base: str | None, head: str | None) -> tuple[Side, Side]:
     candidate = _side(project, head) if head else _working_tree(project)
     baseline = _side(project, base) if base else _branch_point(project)
-    for side in (baseline, candidate):
-        if isinstance(side, Revision) and not side.files:
-            raise AssayError(
-                f"There is no file in '{side.folder}' in {side.label}. "
-                "Run this in the server's folder, and name revisions that have it."
-            )
-    return baseline, candidate
+    return _with_files(baseline), _with_files(candidate)
+
+
+def one_side(project: Path, name: str | None) -> Side:
+    return _with_files(_side(project, name) if name else _working_tree(project))
+
+
+def _with_files(side: Side) -> Side:
+    if isinstance(side, Revision) and not side.files:
+        raise AssayError(
+            f"There is no file in '{side.folder}' in {side.label}. "
+            "Run this in the server's folder, and name revisions that have it."
+        )
+    return side
 
 
 def top_of(project: Path) -> Path:

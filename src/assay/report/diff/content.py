@@ -55,6 +55,10 @@ def report_of(result: DiffResult) -> Report:
 
 
 def _advice(result: DiffResult) -> Iterator[Part]:
+    if result.run.cut:  # there is no branch to fix, and nothing to accept
+        if any(drop.needed for drop in result.run.changes.dropped):
+            yield Paragraph(["Take what is marked Needed out of the cut, and try it again."])
+        return
     rules = [all_rules()[name] for name in dict.fromkeys(each.rule for each in result.standing)]
     line = [span for rule in rules if rule.advice for span in (*rule.advice, " ")]
     if any(rule.acceptable for rule in rules):

@@ -23,12 +23,16 @@ OPENINGS = {
 
 
 def headline(result: DiffResult) -> str:
+    return ("Trial of a cut. " if result.run.cut else "") + _decision(result)
+
+
+def _decision(result: DiffResult) -> str:
     run = result.run
     called, tools = run.coverage
     reach = plural(run.changes.replayed, "call")
     if tools:  # unknown if a side did not start
         reach += f", on {called:,} of {plural(tools, 'tool')}"
-    if _nothing_changed(result):
+    if not run.cut and _nothing_changed(result):
         return f"Nothing changed: the same tools, and the same values and cost in {reach}."
     opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
     cause = main_cause(run) if result.verdict != "same" else ""
@@ -36,7 +40,9 @@ def headline(result: DiffResult) -> str:
     if not result.standing:
         meant = sum(finding.accepted for finding in result.findings)
         fixed = {each.tool for each in run.changes.fixed}
-        if run.changes.replayed:
+        if any(drop.asked for drop in run.changes.dropped):
+            kept = f"No later call or recorded answer used what it drops, in {reach}."
+        elif run.changes.replayed:
             but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
             kept = f"{'Nothing was lost' if fixed else 'Every value was kept'} in {reach}{but}."
         else:

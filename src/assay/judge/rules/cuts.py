@@ -1,0 +1,39 @@
+"""Rules on the trial of a cut, by `assay diff --reshape`."""
+
+from collections.abc import Iterator
+
+from assay.base.words import Quoted, Value, quoted_list
+from assay.judge.evidence import Replayed
+from assay.judge.rules import Seen, rule
+from assay.judge.wording import by_cause, located
+
+FEW = 3
+
+
+@rule("review", "Not tried", "part of the cut was not tried")
+def cut_not_tried(run: Replayed) -> Iterator[Seen]:
+    """A path of `--reshape` is in no reply, it changed none, or a case of its tool was skipped."""
+    return (Seen([Quoted(reason)]) for reason in (run.cut.untried if run.cut else ()))
+
+
+@rule("note", "Cut")
+def cut_as_asked(run: Replayed) -> Iterator[Seen]:
+    """`--reshape` dropped what it names, and no later call or recorded answer used that."""
+    for group in by_cause(drop for drop in run.changes.dropped if drop.asked and not drop.needed):
+        yield located(run, group, [": such as ", Value(group[0].sample)], is_sized=True)
+
+
+@rule("note", "Output schema")
+def cut_loosens_schema(run: Replayed) -> Iterator[Seen]:
+    """The tool's output schema was loosened or removed, so that clients take the cut replies."""
+    edits = run.changes.catalog.edits if run.changes.catalog else []
+    for tool in run.cut.tools if run.cut else ():
+        if any(edit.tool == tool and edit.kind == "promise" for edit in edits):
+            yield Seen([Quoted(tool), ": check that it still fits when you make the cut"], tool)
+
+
+@rule("note", "No answer", "what an answer needs is not known for every case")
+def cut_without_answer(run: Replayed) -> Iterator[Seen]:
+    """A case calls a tool of `--reshape` and has no `said`, so only its calls can need a value."""
+    if run.cut and (cases := run.cut.unanswered):
+        yield Seen(["none is recorded in ", *quoted_list(cases, FEW)], cases=cases)
