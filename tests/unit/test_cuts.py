@@ -143,3 +143,15 @@ def test_a_date_that_another_reply_had_to_give_marks_nothing_more():
 def test_a_phrase_from_a_long_text_is_a_use():
     text = minified({"body": "Since then the kiln door will not shut at all.", "by": "Ada"})
     assert set(used_in(transcript(text, answer="The kiln door will not shut."))) == {"body"}
+
+
+def test_a_time_of_day_is_a_use_of_its_timestamp():
+    text = minified({"began": "2031-03-14T08:05:00Z", "ended": "2031-03-14T09:41:07Z"})
+    assert set(used_in(transcript(text, answer="It ended at 09:41 UTC."))) == {"ended"}
+
+
+def test_a_label_is_not_used_by_a_title_that_has_the_same_word():
+    text = minified({"title": "Glaze regression in kiln 4", "label": "regression"})
+    said = "It is: Glaze regression in kiln 4."
+    assert set(used_in(transcript(text, answer=said))) == {"title"}
+    assert set(used_in(transcript(text, answer=f"{said} A regression."))) == {"title", "label"}

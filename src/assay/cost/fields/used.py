@@ -22,6 +22,8 @@ DATES = [
     re.compile(rf"\b{one} {two}(?:,? (?P<year>\d{{4}})\b)?", re.IGNORECASE)
     for one, two in ((MONTH, DAY), (DAY, MONTH))
 ]
+CLOCK = re.compile(r"(?<![\d:])\d\d:\d\d(?!\d)")
+STAMPED = re.compile(r"-\d\d[t ](\d\d:\d\d)")  # the time of day in a timestamp
 PHRASE = 5  # words in a row, which two texts seldom share by chance
 
 
@@ -31,7 +33,7 @@ class Quote(NamedTuple):
     path: str
     value: str
     is_whole: bool
-    """Whether it is all of the field's value, and not an id, a date or a phrase within it."""
+    """Whether it is all of the field's value, and not an id, a time or a phrase within it."""
 
 
 def quoted(tasks: Sequence[Task]) -> Iterator[tuple[ToolUse, Callable[[Fields], set[Quote]]]]:
@@ -50,16 +52,16 @@ def quoted(tasks: Sequence[Task]) -> Iterator[tuple[ToolUse, Callable[[Fields], 
             known.add(task.answer or "", step + 1)
     offered = {str(tool.get("name")) for task in tasks for tool in task.tools}
     later = Later(offered | {use.call.tool for task in tasks for use in task.uses})
-    phrases: set[tuple[str, ...]] = set()
+    pieces = _Pieces()
     for step, (task, response) in reversed(steps):
         if response is task.responses[-1]:
             later.add_answer(with_dates(task.answer or ""))
-            phrases.update(_phrases(folded(task.answer or "")))
+            pieces.add(task.answer or "")
         for use in response.uses:
-            yield use, partial(_quotes, later, phrases, known, step)
+            yield use, partial(_quotes, later, pieces, known, step)
         for use in response.uses:
             later.add_arguments(use.call.args)
-            phrases.update(_phrases(folded(arguments_of(use))))
+            pieces.add(arguments_of(use))
 
 
 def traced(tasks: Sequence[Task]) -> Iterator[tuple[ToolUse, Callable[[Fields], set[str]]]]:
@@ -106,17 +108,31 @@ class _Known:
         )
 
 
-def _quotes(
-    later: Later, phrases: set[tuple[str, ...]], known: _Known, step: int, fields: Fields
-) -> set[Quote]:
+class _Pieces:
+    """The phrases and times of day that the model wrote, which a longer value may have given."""
+
+    def __init__(self) -> None:
+        self._phrases: set[tuple[str, ...]] = set()
+        self._times: set[str] = set()
+
+    def add(self, text: str) -> None:
+        self._phrases.update(_phrases(folded(text)))
+        self._times.update(CLOCK.findall(text))
+
+    def within(self, text: str) -> Iterator[str]:
+        if self._phrases and " " in text:
+            yield from map(" ".join, self._phrases.intersection(_phrases(text)))
+        if self._times:
+            yield from self._times.intersection(STAMPED.findall(text))
+
+
+def _quotes(later: Later, pieces: _Pieces, known: _Known, step: int, fields: Fields) -> set[Quote]:
     seen = Seen()
     for path, one in fields.items():
         seen.sources[Source(path)].add(map(_read, set(one.values)))
     taken = set(later.taken_from(seen))
     for source, values in seen.sources.items():
-        if phrases and len(values.words) >= PHRASE and " " in values.text:
-            shared = phrases.intersection(_phrases(values.text))
-            taken.update((source, " ".join(phrase)) for phrase in shared)
+        taken.update((source, piece) for piece in pieces.within(values.text))
     return {
         Quote(source.path, value, f"\0{value}\0" in seen.sources[source].text)
         for source, value in taken

@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 from assay.cost.fields import Fields
-from assay.cost.fields.used import Quote, arguments_of, with_dates
+from assay.cost.fields.used import CLOCK, Quote, arguments_of, with_dates
 from assay.cost.profile.figures import Witness
 from assay.cost.profile.spending import PaidReply
 from assay.replies.reshape.apply import apply
 from assay.replies.reshape.model import Reshape
-from assay.replies.trace.traces import THOUSANDS, folded, occurs, split
+from assay.replies.trace.likeness import FILLERS
+from assay.replies.trace.traces import PLAIN_WORDS, THOUSANDS, folded, occurs, split, words_of
 from assay.tasks.transcript import Transcript
 
 ROWS = 10  # that a shortened list keeps
@@ -63,8 +64,9 @@ class Evidence:
 
     def close(self, transcript: Transcript) -> None:
         # An id that is a field of its own was not taken from a link that also has it.
-        for value, places in sorted((self._within | self._whole).items()):
-            holders = frozenset(places)
+        given = self._within | self._whole
+        for value in sorted(given.keys() - _only_within_others(given, transcript)):
+            holders = frozenset(given[value])
             self._values[holders] += 1
             if holders not in self._witnesses:
                 self._witnesses[holders] = _witness(transcript, value)
@@ -77,13 +79,23 @@ class Evidence:
     def used(self, tokens_of: Callable[[Place], int]) -> dict[Place, tuple[int, Witness]]:
         """Picks fields that explain all that came back, each with its count and a witness.
 
-        Of fields that only explain each other, the smallest is picked, so one always stays.
+        Of fields that only explain each other one always stays: that which is named beside the
+        value, as in "published 2031-03-14", or else the smallest.
         """
         picked: dict[Place, Witness] = {}
         for holders in sorted(self._values, key=len):
             if picked.keys().isdisjoint(holders):
-                smallest = min(holders, key=lambda place: (tokens_of(place), place))
-                picked[smallest] = self._witnesses[holders]
+                witness = self._witnesses[holders]
+                near = set(words_of(witness.excerpt)) - FILLERS
+                *_, best = min(
+                    (
+                        near.isdisjoint(words_of(place[1].rpartition(".")[2])),
+                        tokens_of(place),
+                        place,
+                    )
+                    for place in holders
+                )
+                picked[best] = witness
         counts: Counter[Place] = Counter()
         for holders, values in self._values.items():
             counts.update(dict.fromkeys(holders, values))
@@ -102,6 +114,32 @@ class Evidence:
         )
 
 
+def _only_within_others(values: Collection[str], transcript: Transcript) -> set[str]:
+    """Returns the words that came back only as a part of longer values, as a label in a title."""
+    plain = {value for value in values if PLAIN_WORDS.fullmatch(value)}
+    words = {word for value in plain for word in split(value)}
+    longer = [one for one in values if one not in plain and not words.isdisjoint(split(one))]
+    if not longer:
+        return set()
+    text = " ; ".join(_spaced(written) for _, written in _written(transcript))
+    covered = bytearray(len(text))
+    for value in map(_spaced, longer):
+        start = -1
+        while (start := text.find(value, start + 1)) >= 0:
+            covered[start + 1 : start + len(value) - 1] = b"\1" * (len(value) - 2)
+
+    def is_covered(value: str) -> bool:
+        found = re.finditer(f"(?={re.escape(_spaced(value))})", text)
+        spans = [covered[at.start() + 1 : at.start() + 1 + len(value)] for at in found]
+        return bool(spans) and all(map(all, spans))
+
+    return set(filter(is_covered, plain))
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(split(folded(text)))} "
+
+
 def _list_of(path: str) -> str:
     return path.partition("[]")[0] + "[]"
 
@@ -116,7 +154,7 @@ def _witness(transcript: Transcript, value: str) -> Witness:
     for where, written in _written(transcript):
         text = folded(written)
         for spelt in (text, THOUSANDS.sub("", text), " ".join(split(text))):
-            if occurs(value, spelt):
+            if occurs(value, spelt) or (CLOCK.fullmatch(value) and value in spelt):
                 alone = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", spelt)
                 start = alone.start() if alone else spelt.index(value)
                 excerpt = spelt[max(0, start - AROUND) : start + len(value) + AROUND]
