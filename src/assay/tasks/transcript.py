@@ -39,6 +39,9 @@ class Transcript:
     """A stated bill that is for other requests than the file's."""
     skipped: Counter[str] = field(default_factory=Counter)
     """The lines that were left out, counted by reason."""
+    id: str = ""
+    parent: str = ""
+    """The `id` of a sub-agent's parent, where only that ties their files together."""
 
     @property
     def responses(self) -> list[ModelResponse]:

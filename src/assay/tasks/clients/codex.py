@@ -40,6 +40,7 @@ def read(path: Path, seen: set[str]) -> Iterator[Transcript]:
             rollout.add(record)
     seen |= rollout.ids
     transcript.is_subagent = rollout.is_subagent
+    transcript.id, transcript.parent = rollout.id, rollout.parent
     transcript.tasks = rollout.turns.without(rollout.repeats())
     yield transcript
 
@@ -48,6 +49,7 @@ class _Rollout:
     def __init__(self, seen: set[str], skipped: Counter[str]) -> None:
         self.turns = Turns()
         self.is_subagent = False
+        self.id = self.parent = ""
         self.ids: set[str] = set()
         self._seen = seen
         self._skipped = skipped
@@ -109,6 +111,10 @@ class _Rollout:
         self._first_own_ordinal = int(header.get("subagent_history_start_ordinal") or 0)
         source = header.get("source")
         self.is_subagent = isinstance(source, dict) and "subagent" in source
+        self.id = str(header["id"])
+        match source:
+            case {"subagent": {"thread_spawn": {"parent_thread_id": str(parent)}}}:
+                self.parent = parent
 
     def _add_item(self, item: Json) -> None:
         kind = item["type"]

@@ -1,0 +1,1 @@
+"""Compares real use before and after a change: runs, then pairs, then the suite's verdict."""
