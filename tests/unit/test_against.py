@@ -162,6 +162,11 @@ def test_the_report_says_what_it_lacks_and_what_changed(few):
     assert "the bill -50.0%" in (few / "page.html").read_text()
 
 
+def test_a_run_that_was_cut_short_is_named(few):
+    save(few / "new/a.jsonl", *called("mcp__s__find"))
+    assert "1 new run ended with no answer" in text(against(few))
+
+
 def test_the_flag_can_be_repeated(few):
     words = "profile --against=old/a.jsonl --against old/b.jsonl --json new/a.jsonl new/b.jsonl"
     assert json.loads(invoke(*words.split(), cwd=few).stdout)["comparison"] == comparison(few)

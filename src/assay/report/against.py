@@ -94,6 +94,10 @@ def _cautions(found: BeforeAndAfter) -> Iterator[p.Text]:
                 f"The sides used different {kind}, which may be the cause: ",
                 *(Quoted(listed(before)), " before, and ", Quoted(listed(after)), " after."),
             ]
+    for name, side in (("new", new), ("old", old)):
+        if side.unanswered and not found.outcomes:
+            count = plural(len(side.unanswered), f"{name} run")
+            yield [f"{count} ended with no answer: ", *quoted_list(side.unanswered, 2), "."]
     if found.follow_ups:
         yield (
             f"{plural(found.follow_ups, 'run')} followed another question in a session, and paid "

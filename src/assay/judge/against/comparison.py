@@ -38,6 +38,7 @@ class Side:
     parts: dict[str, float]
     models: list[str]
     clients: list[str]
+    unanswered: list[str]
 
     def json(self) -> Json:
         calls = [
@@ -164,6 +165,7 @@ def _side(runs: Sequence[Run]) -> Side:
         parts={part: round(usd, 9) for part, usd in parts.items()},
         models=sorted({model for run in runs for model in run.models}),
         clients=sorted({run.client for run in runs if run.client}),
+        unanswered=[run.label for run in runs if not run.is_answered],
     )
 
 

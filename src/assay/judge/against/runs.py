@@ -29,6 +29,7 @@ class Run:
     """The dollars of each part of the bill."""
     models: frozenset[str] = frozenset()
     client: str | None = None
+    is_answered: bool = True
 
     @property
     def label(self) -> str:
@@ -118,7 +119,7 @@ def _by_question(session: Session) -> list[Session]:
 
 
 def _unstated(transcript: Transcript, tasks: list[Task]) -> Transcript:
-    return replace(transcript, tasks=tasks, billed_usd=None)
+    return replace(transcript, tasks=tasks, stated=None)
 
 
 def _starts(session: Session, subagent: Transcript) -> bool:
@@ -140,6 +141,7 @@ def _run(session: Sequence[Transcript], place: int = 0) -> Run:
         calls=Counter((use.server or "", use.call.tool) for use in uses),
         models=frozenset(response.model for response in main.responses if response.model),
         client=main.client,
+        is_answered=bool(main.tasks and main.tasks[-1].answer),
     )
     bills = Bills()
     for transcript in session:

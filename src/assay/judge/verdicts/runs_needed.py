@@ -24,8 +24,8 @@ def scatter_of(arms: Sequence[Sequence[float]]) -> Floats | None:
 
 
 def normal_scatter(spread: float) -> Floats:
-    normal = NormalDist()
-    return spread * np.array([normal.inv_cdf((n + 0.5) / 100) for n in range(100)])
+    normal = NormalDist(0, spread or 1e-12)
+    return np.array([normal.inv_cdf((n + 0.5) / 100) for n in range(100)])
 
 
 def rounds_needed(
