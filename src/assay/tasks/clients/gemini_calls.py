@@ -8,6 +8,7 @@ from pathlib import Path
 from assay.base.json_lines import MAX_LINE_BYTES
 from assay.base.schema import Json
 from assay.replies.reply import Call, Reply, compact
+from assay.tasks.clients.notices import GEMINI_CLIP, notice_in
 from assay.tasks.task import ToolUse
 from assay.tasks.turns import string, text_in
 
@@ -16,7 +17,6 @@ DISPLAY_NAME = re.compile(r"(\S+) \((.+) MCP Server\)")
 CLIENT_ARGUMENT = "wait_for_previous"  # the client adds it to every tool
 OPENING = re.compile(r"<untrusted_context[^>\n]{0,200}>\n")
 CLOSING = "</untrusted_context>"
-CLIP = re.compile(r"Output too large\. Showing .{0,99}For full output see: (.*)\n")
 MASKED = "<tool_output_masked>"
 SIDE_FOLDER = "tool-outputs"
 TOOL_ERROR = re.compile(r"MCP tool '[^']*' reported tool error for function call: ")
@@ -52,9 +52,8 @@ def name_servers(uses: list[ToolUse]) -> None:
 def _note_result(use: ToolUse, call: Json, transcript: Path) -> None:
     parts = call["result"] if isinstance(call["result"], list) else [call["result"]]
     use.shown = "\n".join(filter(None, (_shown(part, call["id"]) for part in parts)))
-    clip = CLIP.match(use.shown)
-    use.clipped = clip is not None
-    whole = _side_file(clip[1], transcript) if clip else use.shown
+    use.clipped = GEMINI_CLIP.match(use.shown) is not None
+    whole = _side_file(notice_in(use.shown).saved_to, transcript) if use.clipped else use.shown
     if use.shown.startswith(MASKED):  # the file no longer tells what the model first saw
         use.shown = whole = None
     display = call.get("resultDisplay")

@@ -8,13 +8,9 @@ from typing import Any
 from assay.base.json_lines import MAX_LINE_BYTES
 from assay.base.schema import Json
 from assay.replies.reply import Reply
+from assay.tasks.clients.notices import REPLACED, notice_in
 from assay.tasks.task import ToolUse
 
-# The two notices that stand in for a long result. The path may hold spaces.
-SAVED = re.compile(
-    r"(?:<persisted-output>\nOutput too large|Error: result \([^)\n]*\) exceeds maximum)"
-    r"[^\n]*[/\\](?P<name>[\w-]+\.\w+)\.?\n"
-)
 CUT = re.compile(r"\.\.\. \[\d+ characters truncated\] \.\.\.|\[OUTPUT TRUNCATED - exceeded")
 # The client's own errors, for a call that never reached the server.
 REFUSED = re.compile(
@@ -30,24 +26,26 @@ def add_result(use: ToolUse, block: Json, record: Json, session: Path) -> None:
     """Fills in a use from its `tool_result` block. `session` is the folder of the side files."""
     content = block.get("content") or []
     use.shown = text_in(content)
-    is_error = block.get("is_error") is True
-    use.clipped = bool(SAVED.match(use.shown) or CUT.search(use.shown))
+    is_replaced = REPLACED.match(use.shown) is not None
+    # Some versions flag their own notice as an error.
+    is_error = block.get("is_error") is True and not is_replaced
+    use.clipped = is_replaced or CUT.search(use.shown) is not None
     if is_error and REFUSED.match(use.shown):
         return
 
     structured = None
     if use.server is not None and not is_error:
         whole, structured = _kept_beside(record)
-        if saved := SAVED.match(use.shown):
-            is_kept = whole is not None and not SAVED.match(text_in(whole))
-            content = whole if is_kept else _side_file(session, saved["name"])
+        if is_replaced:
+            is_kept = whole is not None and not REPLACED.match(text_in(whole))
+            content = whole if is_kept else _side_file(session, notice_in(use.shown).file_name)
             if content is None and structured is None:
                 use.is_partial = True
                 return
         elif NO_OUTPUT.fullmatch(use.shown):
             content = []
 
-    if structured is None and use.clipped and not SAVED.match(use.shown):
+    if structured is None and use.clipped and not is_replaced:
         use.is_partial = True
     result: Json = {"content": _as_mcp(content or [])}
     if structured is not None:
@@ -78,8 +76,10 @@ def _kept_beside(record: Json) -> tuple[Any, Any]:
     return kept, (record.get("mcpMeta") or {}).get("structuredContent")
 
 
-def _side_file(session: Path, name: str) -> str | list[Json] | None:
+def _side_file(session: Path, name: str | None) -> str | list[Json] | None:
     """Takes only the file's name from the notice, which a server could have written."""
+    if name is None:
+        return None
     file = session / "tool-results" / name
     try:
         if not within(session, file) or file.stat().st_size > MAX_LINE_BYTES:
