@@ -164,7 +164,7 @@ def test_a_missing_side_file_is_told_of(tmp_path):
     notice = "<persisted-output>\nOutput too large (60KB). Full output saved to: /s/a.txt\n"
     profile = profile_of(claude_session(tmp_path, notice))
     assert [one.path for one in profile.tools[0].fields] == ["(notice)"]
-    assert "claude replaces 1 of 1 (full size unknown)" in profile_text(profile)
+    assert "claude replaces 1 of 1 (stated as up to 60 KB)" in profile_text(profile)
     assert "lack part of 1 of the replies" in profile_text(profile)
 
     (tmp_path / "s/tool-results").mkdir(parents=True)

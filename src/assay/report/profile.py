@@ -9,6 +9,7 @@ from assay.cost.profile import ClippedReplies, Cut, Profile, ToolProfile
 from assay.report import parts as p
 from assay.report.icicle import chart_of, parts_of
 from assay.report.numbers import dollars, shorten
+from assay.report.waste import waste_parts
 
 TREE_ROWS = 9
 CALL_TREE_ROWS = 16
@@ -40,6 +41,7 @@ def profile_report(profile: Profile, room: Room = SCREEN) -> p.Report:
         parts += [_clips(profile, room.clipped), _tools(profile, room.tools)]
         parts += _chart(profile) if room == PAGE else tree
         parts.append(_cuts(profile, room.cuts, in_task=True))
+    parts += waste_parts(profile.waste, room.cuts)
     if profile.requests:
         parts.append(_bills(profile))
     parts.append(p.Lines(list(_remarks(profile))))
@@ -128,7 +130,9 @@ def _clips(profile: Profile, most: int) -> p.Section:
     for tool in affected[:most]:
         clients = by_tool[tool.server, tool.tool]
         size = f"up to {max(one.largest_tokens for one in clients):,} tokens"
-        if any(one.partial for one in clients):
+        if stated := max(clients, key=lambda one: one.stated_characters).stated_size:
+            size = f"stated as up to {stated}"
+        elif any(one.partial for one in clients):
             size = "full size unknown"
         fates = ", ".join(map(_fate, clients))
         lines.append([_name(tool, profile), f": {fates} of {tool.calls:,} ({size})"])

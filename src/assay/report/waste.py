@@ -38,10 +38,12 @@ def _waste(waste: Waste) -> p.Section:
     example = waste.example
     cost = f"{plural(waste.calls, 'call')} in {plural(waste.transcripts, 'transcript')}"
     saves = f"Saves at most {dollars(waste.saves_usd)}."
-    call = shorten(f"{example.tool} {compact(example.arguments)}", LONGEST_CALL)
+    given = (f"{name}={compact(value)}" for name, value in example.arguments.items())
+    call = shorten(" ".join([example.tool, *given]), LONGEST_CALL)
     lines: list[p.Text] = [
         f"{cost}, {dollars(waste.cost_usd)}",
-        [f"Such as call {example.call:,} of ", Quoted(example.file), ": ", Quoted(call)],
+        ["Such as ", Quoted(call)],
+        [f"which is call {example.call:,} of ", Quoted(example.file)],
     ]
     if waste.saves_usd:
         lines.append([Quoted(shorten(waste.fix, LONGEST_FIX)), f" {saves}"])

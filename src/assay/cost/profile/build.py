@@ -13,11 +13,14 @@ from assay.cost.profile.cuts import Cuts
 from assay.cost.profile.evidence import Evidence, Place, ToolName
 from assay.cost.profile.figures import ClippedReplies, FieldProfile, Profile, ToolProfile, Witness
 from assay.cost.profile.spending import ASSUMED_CLIENT, PaidReply, spending_of
+from assay.cost.profile.waste import Wastes
 from assay.cost.projection.conversation import clip_of, wording_of
 from assay.spec.metrics import CLIS, Cli
+from assay.tasks.clients.notices import notice_in
 from assay.tasks.transcript import Transcript
 
 NOTICE = "(notice)"  # what a client gave in place of a reply that the transcript lacks
+ERROR = "(error)"  # the whole of a reply that is one
 
 
 @dataclass
@@ -37,6 +40,7 @@ class _Sum:
         self._bills = Bills()
         self._evidence = Evidence(_fields_in)
         self._cuts = Cuts(self._evidence)
+        self._wastes = Wastes(server)
         self._other_tools_usd = 0.0
         self._skipped: Counter[str] = Counter()
         self._transcripts = self._questions = self._requests = self._unknown_clients = 0
@@ -45,6 +49,7 @@ class _Sum:
     def add(self, transcript: Transcript) -> None:
         spending = spending_of(transcript)
         self._bills.add(transcript, spending)
+        self._wastes.add(transcript, spending)
         self._transcripts += 1
         self._questions += len(transcript.tasks)
         self._requests += len(spending.charged)
@@ -93,6 +98,9 @@ class _Sum:
                 clipped.replaced += not clip.tail if clip else paid.use.reply is None
                 clipped.partial += paid.use.is_partial
                 clipped.largest_tokens = max(clipped.largest_tokens, size)
+                stated = notice_in(paid.use.shown or "").size if paid.use.is_partial else None
+                if stated and stated.characters > clipped.stated_characters:
+                    clipped.stated_size, clipped.stated_characters = str(stated), stated.characters
 
     def profile(self) -> Profile:
         if self._server is not None and self._server not in self._servers:
@@ -113,6 +121,7 @@ class _Sum:
             tools=tools,
             other_tools_share=self._share(self._other_tools_usd),
             cuts=self._cuts.ranked(tools, self._bills.task_usd),
+            waste=self._wastes.ranked(),
             projected=self._bills.projected(),
             billed=self._bills.billed(),
             why_not_billed=self._bills.why_not_billed(),
@@ -176,6 +185,8 @@ def _fields_in(paid: PaidReply) -> Fields:
     reply = paid.use.reply
     if reply is None:
         return {NOTICE: Field((NOTICE,), tokens.count(paid.use.shown or ""))}
-    is_structured = wording_of(paid.client).prefers_structured(reply) and not reply.error
+    if reply.error:
+        return {ERROR: Field((ERROR,), tokens.count(reply.text))} | fields_of_blocks(reply.blocks)
+    is_structured = wording_of(paid.client).prefers_structured(reply)
     fields = fields_of(reply.structured_json if is_structured else reply.text)
     return fields | fields_of_blocks(reply.blocks)

@@ -8,6 +8,7 @@ import yaml
 
 from assay.base.schema import Json
 from assay.cost.fields import Node, tree_of
+from assay.cost.profile.waste import Waste
 from assay.spec.metrics import Cli
 
 
@@ -69,6 +70,9 @@ class ClippedReplies:
     largest_tokens: int = 0
     partial: int = 0
     """How many of them the transcripts hold only in part. If any, the largest may be larger."""
+    stated_size: str | None = None
+    """The largest size that the client's notice gives for one of those, with its unit."""
+    stated_characters: int = 0
 
 
 CutKind = Literal["minify", "empties", "unused", "table", "rows"]
@@ -133,6 +137,8 @@ class Profile:
     """That of the client's own tools, and of any server that was left out."""
     cuts: list[Cut]
     """The best first."""
+    waste: list[Waste]
+    """The costliest first."""
     projected: Bill
     billed: Bill | None
     """None unless every transcript tells its usage."""
@@ -151,6 +157,7 @@ class Profile:
         return vars(self) | {
             "clipped": [asdict(one) for one in self.clipped],
             "tools": [tool.json() for tool in self.tools],
+            "waste": [asdict(one) for one in self.waste],
             "cuts": [asdict(cut) for cut in self.cuts],
             "projected": asdict(self.projected),
             "billed": self.billed and asdict(self.billed),

@@ -35,7 +35,9 @@ def listing(args: Json) -> str:
 def is_paging(name: str, value: Any) -> bool:
     words = words_of(name)
     is_end = words[:1] == ["end"] and _number(value) is not None
-    return is_size(name, value) or is_end or _start(name, value) is not None or is_cursor(name, value)
+    return (
+        is_size(name, value) or is_end or _start(name, value) is not None or is_cursor(name, value)
+    )
 
 
 def is_cursor(name: str, value: Any) -> bool:

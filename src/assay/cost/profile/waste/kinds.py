@@ -38,7 +38,9 @@ Found = Iterator[tuple[ToolUse, Mark]]
 
 def marks_of(task: Task, saved: dict[str, ToolUse]) -> Marks:
     """`saved` has the oversize replies by the name of their file, and outlasts a task."""
-    steps = [(n, use) for n, each in enumerate(task.responses) for use in each.uses if _is_seen(use)]
+    steps = [
+        (n, use) for n, each in enumerate(task.responses) for use in each.uses if _is_seen(use)
+    ]
     served = [(number, use) for number, use in steps if use.server]
     marks: Marks = {}
     for found in (

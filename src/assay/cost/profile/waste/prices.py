@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from assay.cost import tokens
 from assay.cost.billing import Charge
-from assay.cost.profile.spending import Spending, charge_of, usage_of
+from assay.cost.profile.spending import Spending, usage_of
 from assay.cost.profile.waste.kinds import Mark, Marks
 from assay.replies.reply import compact
 from assay.tasks.task import ModelResponse, ToolUse
@@ -20,7 +20,9 @@ class PricedCall:
     """The part that the change would not leave."""
 
 
-def priced(responses: list[ModelResponse], marks: Marks, spending: Spending) -> Iterator[PricedCall]:
+def priced(
+    responses: list[ModelResponse], marks: Marks, spending: Spending
+) -> Iterator[PricedCall]:
     """A call costs its writing, and its text and reply in every request that carries them.
 
     If a response has only marked calls, they also share the next request's rereading of all else.
@@ -72,5 +74,5 @@ def _is_own(use: ToolUse) -> bool:
 def _charges(responses: list[ModelResponse], spending: Spending) -> list[Charge]:
     usages = [usage for each in responses if (usage := usage_of(each))]
     if len(usages) == len(responses):
-        return list(map(charge_of, usages))
+        return [Charge(each.cached, each.input - each.cached, each.output) for each in usages]
     return spending.charged[-len(responses) :]  # a projected search for tools may come first

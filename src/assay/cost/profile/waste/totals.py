@@ -126,21 +126,31 @@ def _fix(kind: WasteKind, tool: str, total: _Sum) -> str:
         case "oversize" if named:
             return f"Give `{tool}` shorter rows, or a lower default and maximum for {named[0]}."
         case "oversize":
-            return f"Make `{tool}` return less by default, with a limit or a filter to get the rest."
+            return (
+                f"Make `{tool}` return less by default, with a limit or a filter to get the rest."
+            )
         case "per_item":
             return f"Let `{tool}` take a list for {named[0]}, so that one call does for all."
         case "paging":
             larger = f"a larger {size}" if size else "larger pages"
-            return f"Give `{tool}` a filter or {larger}, so that the model need not walk {named[0]}."
+            return (
+                f"Give `{tool}` a filter or {larger}, so that the model need not walk {named[0]}."
+            )
         case "errors" if named:
-            return f"Make `{tool}` list the valid choices for {named[0]}, in its error or its schema."
+            return (
+                f"Make `{tool}` list the valid choices for {named[0]}, in its error or its schema."
+            )
         case "errors":
             return f"Make the error of `{tool}` say what is valid, and whether to try again."
         case "repeats":
             return f"Say in the reply of `{tool}` whether calling it again can give anything new."
         case "tool_search" if named and tool == "ToolSearch":
-            return f"Set `anthropic/alwaysLoad` in the `_meta` of {all_of(named)}, to need no search."
+            return (
+                f"Set `anthropic/alwaysLoad` in the `_meta` of {all_of(named)}, to need no search."
+            )
         case "tool_search" if named:
             return f"Describe {all_of(named)} in the words of the searches, so that one is enough."
         case "tool_search":
-            return "Add the tool that was searched for, or say in the instructions that there is none."
+            return (
+                "Add the tool that was searched for, or say in the instructions that there is none."
+            )
