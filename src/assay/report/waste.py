@@ -37,7 +37,8 @@ def waste_parts(wastes: Sequence[Waste], most: int) -> list[p.Part]:
 def _waste(waste: Waste) -> p.Section:
     example = waste.example
     cost = f"{plural(waste.calls, 'call')} in {plural(waste.transcripts, 'transcript')}"
-    saves = f"Saves at most {dollars(waste.saves_usd)}."
+    same_rows = ", if the same rows come back" * (waste.kind == "paging")
+    saves = f"Saves at most {dollars(waste.saves_usd)}{same_rows}."
     given = (f"{name}={compact(value)}" for name, value in example.arguments.items())
     call = shorten(" ".join([example.tool, *given]), LONGEST_CALL)
     lines: list[p.Text] = [

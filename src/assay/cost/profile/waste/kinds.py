@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from assay.cost.profile.ledger import SEARCHES
 from assay.cost.profile.waste import arguments
 from assay.cost.profile.waste.lists import Step, walks
 from assay.tasks.clients.notices import notice_in
@@ -13,7 +14,6 @@ from assay.tasks.task import Task, ToolUse
 WasteKind = Literal["oversize", "errors", "repeats", "paging", "per_item", "tool_search"]
 Tool = tuple[str | None, str]
 
-SEARCHES = {"ToolSearch", "tool_search"}
 # The clients' own tools that can open a file.
 READERS = {"Bash", "Read", "Grep", "run_shell_command", "read_file", "grep_search"}
 FILE_NAME = re.compile(r"(?<![\w-])[\w-]+\.(?:txt|json)\b")

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from assay.cost import tokens
-from assay.cost.billing import Charge
+from assay.cost.billing import Tariff
+from assay.cost.profile.ledger import ledger_of
 from assay.cost.profile.spending import Spending, usage_of
+from assay.cost.profile.usage import PricedRequest
 from assay.cost.profile.waste.kinds import Mark, Marks
 from assay.replies.reply import compact
-from assay.tasks.task import ModelResponse, ToolUse
+from assay.tasks.task import ToolUse
+from assay.tasks.transcript import Transcript
 
 
 @dataclass
@@ -20,15 +23,19 @@ class PricedCall:
     """The part that the change would not leave."""
 
 
-def priced(
-    responses: list[ModelResponse], marks: Marks, spending: Spending
-) -> Iterator[PricedCall]:
+def priced(transcript: Transcript, marks: Marks, spending: Spending) -> Iterator[PricedCall]:
     """A call costs its writing, and its text and reply in every request that carries them.
 
-    If a response has only marked calls, they also share the next request's rereading of all else.
+    If a response has only marked calls, they also share the rest of its output, and the next
+    request's rereading of the history.
     """
-    tariff = spending.tariff
-    charged = _charges(responses, spending)
+    if not marks:
+        return
+    responses, factor = transcript.responses, spending.tariff.token_factor
+    ledger = ledger_of(transcript, spending)
+    requests = ledger.requests
+    if not all(map(usage_of, responses)):
+        requests = requests[-len(responses) :]  # a projected search for tools may come first
     paid = {id(each.use): each for each in spending.replies}
     held = 0.0  # the tokens of marked calls in the history, which are already paid for
     for at, response in enumerate(responses):
@@ -37,42 +44,46 @@ def priced(
         uses = [use for use in response.uses if id(use) in marks]
         if not uses:
             continue
-        texts = {
-            id(use): tokens.count(f"{use.call.tool} {compact(use.call.args)}") * tariff.token_factor
-            + tariff.call_tokens
-            for use in response.uses
-        }
-        replies = {
-            id(use): paid[id(use)].delivered_tokens * tariff.token_factor + tariff.call_tokens
-            for use in response.uses
-        }
-        scale, reread = 1.0, 0.0
+        now = requests[at]
+        texts = {id(use): _text_tokens(use, spending.tariff) for use in response.uses}
+        sizes = {key: text + paid[key].delivered_tokens * factor for key, text in texts.items()}
+        said = tokens.count(response.said) * factor
+        output_price = now.output_usd / max(now.output, said + sum(texts.values()))
+        is_only_waste = len(uses) == sum(not _is_script(use) for use in response.uses)
+        request = 0.0
+        if is_only_waste:
+            request = now.output_usd - output_price * sum(texts[id(use)] for use in uses)
         if at + 1 < len(responses) and not responses[at + 1].starts_anew:
-            now, then = charged[at : at + 2]
-            size = now.read + now.written
-            words = tokens.count(response.said + responses[at + 1].told) * tariff.token_factor
-            expected = words + sum(texts.values()) + sum(replies.values())
-            scale = max(0.0, then.read + then.written - size) / (expected or 1)
-            if len(uses) == sum(map(_is_own, response.uses)):
-                reread = max(0.0, size - held) * tariff.cache_read / 1e6 / len(uses)
+            then = requests[at + 1]
+            request += is_only_waste * _rereading_usd(now.input, held, then)
+            told = tokens.count(responses[at + 1].told) * factor
+            share = sum(sizes[id(use)] for use in uses) / (said + told + sum(sizes.values()))
+            held += share * max(0, then.input - now.input)
+        request /= len(uses)
         is_request_needed = any(marks[id(use)].needs_call for use in uses)
         for use in uses:
             mark = marks[id(use)]
-            carrying = scale * paid[id(use)].usd_per_token / tariff.token_factor
-            call = texts[id(use)] * (carrying + tariff.output / 1e6)
-            reply = replies[id(use)] * carrying
-            held += scale * (texts[id(use)] + replies[id(use)])
-            left = call * mark.needs_call + reply * mark.needs_reply + reread * is_request_needed
-            yield PricedCall(use, mark, call + reply + reread, call + reply + reread - left)
+            call = texts[id(use)] * (output_price + paid[id(use)].usd_per_token / factor)
+            reply = ledger.reply_usd(use)
+            spared = call * (not mark.needs_call) + reply * (not mark.needs_reply)
+            spared += request * (not is_request_needed)
+            yield PricedCall(use, mark, call + reply + request, spared)
 
 
-def _is_own(use: ToolUse) -> bool:
-    """Whether a call is more than the script through which Codex makes others."""
-    return not (use.server is None and use.call.tool == "exec" and use.shown == "")
+def _text_tokens(use: ToolUse, tariff: Tariff) -> float:
+    text = f"{use.call.tool} {compact(use.call.args)}"
+    return tokens.count(text) * tariff.token_factor + tariff.call_tokens
 
 
-def _charges(responses: list[ModelResponse], spending: Spending) -> list[Charge]:
-    usages = [usage for each in responses if (usage := usage_of(each))]
-    if len(usages) == len(responses):
-        return [Charge(each.cached, each.input - each.cached, each.output) for each in usages]
-    return spending.charged[-len(responses) :]  # a projected search for tools may come first
+def _rereading_usd(history: float, held: float, request: PricedRequest) -> float:
+    """What a request paid for the history before it, less the `held` tokens in that."""
+    history = min(history, request.input)
+    cached = min(history, request.cached)
+    usd = cached * request.cached_usd / (request.cached or 1)
+    usd += (history - cached) * request.fresh_usd / (request.input - request.cached or 1)
+    return usd * max(0, 1 - held / (history or 1))
+
+
+def _is_script(use: ToolUse) -> bool:
+    """Whether it is only the script through which Codex makes other calls."""
+    return use.server is None and use.call.tool == "exec" and use.shown == ""

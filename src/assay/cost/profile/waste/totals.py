@@ -68,19 +68,20 @@ class Wastes:
         marks: Marks = {}
         for task in transcript.tasks:
             marks |= marks_of(task, self._saved)
-        responses = transcript.responses
-        uses = (use for response in responses for use in response.uses)
+        uses = (use for response in transcript.responses for use in response.uses)
         places = {id(use): place for place, use in enumerate(uses, 1)}
         found: dict[Name, list[PricedCall]] = {}
-        for call in priced(responses, marks, spending):
+        for call in priced(transcript, marks, spending):
             kind, cause = call.mark.kind, call.mark.cause
             if self._server in (None, cause.server):
                 named = call.use if kind == "tool_search" else cause
                 found.setdefault((kind, named.server, named.call.tool), []).append(call)
         for name, calls in found.items():
             first = calls[0].use
-            place = places[id(first)]
-            self._add(name, calls, Example(str(transcript.file), place, *_shown(first)))
+            example = Example(
+                str(transcript.file), places[id(first)], first.call.tool, first.call.args
+            )
+            self._add(name, calls, example)
 
     def _add(self, name: Name, calls: list[PricedCall], example: Example) -> None:
         total = self._sums.setdefault(name, _Sum(example))
@@ -113,10 +114,6 @@ class Wastes:
             for (kind, server, tool), total in self._sums.items()
         ]
         return sorted(wastes, key=lambda one: (-one.cost_usd, one.tool, one.kind))
-
-
-def _shown(use: ToolUse) -> tuple[str, Json]:
-    return use.call.tool, use.call.args
 
 
 def _fix(kind: WasteKind, tool: str, total: _Sum) -> str:
