@@ -126,7 +126,7 @@ def test_only_the_drops_that_an_arm_spells_out_need_no_may_drop(judge, workspace
     assert judge({"keep": ["ordres[].id"]}, **study).verdict == "less_correct"
 
     servers = workspace.config["servers"]
-    fewer = {"EDIT": "del data['orders'][0]\n" + EDIT}
+    fewer = {"EDIT": EDIT.replace("result['content']", "del data['orders'][0]\nresult['content']")}
     servers["next"] = servers["shop"] | {"env": fewer}
     arms = {"all": {"server": "shop"}, "cut": {"server": "next", "reshape": {"list_orders": cut}}}
     assert judge(cut, arms=arms, **study).verdict == "less_correct"

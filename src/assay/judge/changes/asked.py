@@ -1,6 +1,6 @@
 """Tells the drops that an arm's `reshape` asks for from any others that come with them."""
 
-from assay.judge.changes.record import Changes
+from assay.judge.changes.record import Changes, is_allowed
 from assay.judge.changes.replies import Repeats, compare_replies
 from assay.replies.reply import Reply
 from assay.replies.reshape.apply import apply, matched_paths
@@ -14,7 +14,11 @@ def asked_paths(reshape: Reshape, old: Repeats, new: Repeats) -> set[str]:
     """
     pruning = reshape.model_copy(update={"format": None})
     expected = [[_pruned(pruning, reply) for reply in pages] for pages in old]
-    return _dropped(old, expected) - _dropped(expected, new)
+    rest = _compared(expected, new)
+    # Other rows in place of those that the cut leaves read as changed ones.
+    amiss = [each.path for each in (*rest.dropped, *rest.changed, *rest.unsure)]
+    cut = {drop.path for drop in _compared(old, expected).dropped}
+    return {path for path in cut if not any(is_allowed([path], "", each) for each in amiss)}
 
 
 def _pruned(pruning: Reshape, reply: Reply) -> Reply:
@@ -24,7 +28,7 @@ def _pruned(pruning: Reshape, reply: Reply) -> Reply:
     return apply(pruning, reply)
 
 
-def _dropped(old: Repeats, new: Repeats) -> set[str]:
+def _compared(old: Repeats, new: Repeats) -> Changes:
     found = Changes()
     compare_replies(found, "", old, new)
-    return {drop.path for drop in found.dropped}
+    return found
