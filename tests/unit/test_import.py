@@ -254,3 +254,33 @@ def test_the_command_shows_what_it_wrote_and_how_to_allow_it(tmp_path, monkeypat
     assert "\x1b" not in shown
     assert "log-in (a secret was masked in password of list)" in shown
     assert shown.endswith("assay diff --allow get\n")
+
+
+def test_a_case_with_no_question_is_named_by_its_own_folder_or_else_by_its_calls(tmp_path):
+    def stream(file, **args):
+        return Transcript(tmp_path / file, "claude", [ask("", use("find", args), use("get"))])
+
+    streams = [
+        stream("runs/failing_checks/run4/out.txt", page=1),
+        stream("logs/a.jsonl", state="open", path="/home/ada/notes.md"),
+        stream("logs/b.jsonl", api_key="hunter2hunter2", page=2),
+        stream("c.jsonl"),
+    ]
+    import_cases(tmp_path, streams, None)
+    names = ["failing_checks", "find-open-notes-md-get", "find-2-get", "find-get"]
+    assert list(cases(tmp_path)) == names
+
+
+def test_a_sub_agents_prompt_is_no_question(tmp_path):
+    sub_agent = Transcript(Path("t"), "claude", [export(text="Go and look")], is_subagent=True)
+    import_cases(tmp_path, [sub_agent], None)
+    [(name, case)] = cases(tmp_path).items()
+    assert (name, case.question, case.said) == ("list-get", "", "It is open.")
+
+
+def test_a_sub_agents_case_that_was_stored_with_its_prompt_and_edited_is_not_added_again(tmp_path):
+    task = export(text="Go and look")
+    imported(tmp_path, task)
+    (tmp_path / CALLS).write_text((tmp_path / CALLS).read_text().replace("call: get", "call: read"))
+    again = import_cases(tmp_path, [Transcript(Path("t"), None, [task], is_subagent=True)], None)
+    assert (again.added, again.repeats) == ({}, 1)

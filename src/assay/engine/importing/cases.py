@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from assay.base.errors import some_of
@@ -12,8 +13,9 @@ from assay.base.files import digest_json
 from assay.base.secrets import MASKED, PAST_THE_CUT
 from assay.engine.diff.live import bind, open_values
 from assay.engine.importing.masks import Masks
+from assay.engine.importing.names import by_calls, by_words
 from assay.replies.paths import Steps, leaves, spell
-from assay.replies.reply import compact
+from assay.replies.reply import Call, compact
 from assay.replies.trace.locate import PROSE, Place, mentions
 from assay.spec.calls import Calls
 from assay.spec.plans.steps import Step
@@ -39,18 +41,25 @@ class Asked:
     name: str
     case: Calls | None
     why_not: str = ""
+    prompted: str = ""
+    """A sub-agent's identity with its prompt as the question, which calls files may hold."""
+    unnamed_in: Path | None = None
+    """The file, if nothing in it says what was asked."""
 
 
 def asked_in(transcript: Transcript, only: str | None) -> Iterator[Asked]:
     """Yields a case for each question and each server that it used, or the one that is named."""
     masks = None
+    is_sub = transcript.is_subagent
     earlier: dict[str, list[ToolUse]] = {}
     for task in transcript.tasks:
         for server, uses in _by_server(task).items():
             if only in (None, server):
                 masks = masks or Masks(transcript)
                 before = earlier.setdefault(server, [])
-                yield _asked(server, task, uses, before[-LOOK_BACK:], masks)
+                asked = _asked(server, task, uses, before[-LOOK_BACK:], masks, is_sub)
+                is_unnamed = not (is_sub or task.question.strip())
+                yield replace(asked, unnamed_in=transcript.file if is_unnamed else None)
                 before += uses
 
 
@@ -82,11 +91,14 @@ def _by_server(task: Task) -> dict[str, list[ToolUse]]:
 
 
 def _asked(
-    server: str, task: Task, uses: list[ToolUse], earlier: list[ToolUse], masks: Masks
+    server: str, task: Task, uses: list[ToolUse], earlier: list[ToolUse], masks: Masks, is_sub: bool
 ) -> Asked:
-    text = _excerpt(task.question, MAX_QUESTION, masks)
-    name = _name(text, [masks.text(use.call.tool) for use in uses])
-    if why_not := _past_limits(uses):
+    """A sub-agent's prompt is no question, though the values that it gave came from no reply."""
+    prompt = _excerpt(task.question, MAX_QUESTION, masks)
+    text = "" if is_sub else prompt
+    why_not = _past_limits(uses)
+    name = by_words(text) or by_calls([_masked(use.call, masks, not why_not) for use in uses])
+    if why_not:
         return Asked(server, name, None, why_not)
     uses = _with_sources(uses, earlier, task.question)
     plan, masked = _plan(uses, task.question, masks)
@@ -98,7 +110,13 @@ def _asked(
         if_read_only=True,
         imported=identity(text, plan),
     )
-    return Asked(server, name, case)
+    return Asked(server, name, case, prompted=identity(prompt, plan))
+
+
+def _masked(call: Call, masks: Masks, with_values: bool) -> Call:
+    values = leaves(call.args) if with_values else ()
+    args = {spell(steps): masks.value(steps, value) for steps, value in values}
+    return Call(masks.text(call.tool), args)
 
 
 def _excerpt(text: str, limit: int, masks: Masks) -> str:
@@ -107,13 +125,6 @@ def _excerpt(text: str, limit: int, masks: Masks) -> str:
         return text
     # Half an id or a number would pass for another value.
     return re.sub(r"[!-~]{1,200}\Z", "", text[:limit]).rstrip() + " …"
-
-
-def _name(question: str, tools: list[str]) -> str:
-    """Names a case by the first words of its question, or else by its tools."""
-    words = re.findall(r"\w+", re.sub("['\u2019]", "", question.replace(MASKED, " ")).lower())
-    words = words[:6] or re.findall(r"\w+", " ".join(list(dict.fromkeys(tools))[:3]))
-    return "-".join(words)[:60].strip("-") or "case"
 
 
 def _past_limits(uses: list[ToolUse]) -> str:

@@ -1,16 +1,18 @@
 """Adds the new cases to the end of the calls file, so that no byte of the user's changes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assay.base.errors import AssayError, suggest
 from assay.base.files import lock
 from assay.base.paths import DIFF_LOCK
 from assay.base.schema import Json
+from assay.base.secrets import masked
 from assay.engine.diff.drafting.writing import OPENING
 from assay.engine.diff.study import make_folder
 from assay.engine.importing.cases import Asked, asked_in, identity, servers_in
+from assay.engine.importing.names import by_words, own_folders
 from assay.spec.calls import CALLS, Calls, read_calls, read_only_tools
 from assay.spec.diff_settings import DiffSettings, read_settings
 from assay.spec.editing import editing, inline, spell
@@ -38,7 +40,7 @@ def import_cases(project: Path, transcripts: Iterable[Transcript], server: str |
     settings = read_settings(project)
     _cases_of(project, settings)  # a slip there is told before any long file is read
     imported = Imported(allowed=settings.allow)
-    asked = _collect(transcripts, server, imported)
+    asked = _named_by_folder(_collect(transcripts, server, imported), project)
     make_folder(project)
     with lock(project / DIFF_LOCK, "this project's comparison"):
         cases = _cases_of(project, settings)
@@ -81,6 +83,12 @@ def _collect(transcripts: Iterable[Transcript], only: str | None, into: Imported
     return asked
 
 
+def _named_by_folder(asked: list[Asked], project: Path) -> list[Asked]:
+    folders = own_folders({each.unnamed_in for each in asked if each.unnamed_in}, project)
+    names: dict[Path | None, str] = {file: by_words(masked(it)) for file, it in folders.items()}
+    return [replace(each, name=names.get(each.unnamed_in) or each.name) for each in asked]
+
+
 def _choose(asked: list[Asked], cases: dict[str, Calls], into: Imported) -> None:
     """Takes the cases that are new. Calls with no question add nothing to the same with one."""
     known = {mark for case in cases.values() for mark in _marks(case)}
@@ -88,7 +96,7 @@ def _choose(asked: list[Asked], cases: dict[str, Calls], into: Imported) -> None
     for each in sorted(asked, key=lambda each: not (each.case and each.case.question)):
         if each.case is None:
             into.left_out[each.name] = each.why_not
-        elif each.case.imported in known:
+        elif each.case.imported in known or each.prompted in known:
             into.repeats += 1
         else:
             name, number = each.name, 1
