@@ -43,6 +43,12 @@ class _WithBaseline(click.Command):
     help="With --against: which answers were right, in the columns file and correct.",
 )
 @click.option("--server", metavar="NAME", help="Show only this MCP server's tools.")
+@click.option(
+    "--catalog",
+    metavar="FILE",
+    type=click.Path(exists=True, path_type=Path),
+    help="Price the server's tools from `assay catalog --json`, or a recording.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every tool and field.")
 @click.option(
     "--html",
@@ -55,6 +61,7 @@ def profile(
     against: tuple[Path, ...],
     outcomes: Path | None,
     server: str | None,
+    catalog: Path | None,
     as_json: bool,
     html: Path | None,
 ) -> None:
@@ -71,6 +78,7 @@ def profile(
         raise click.UsageError("--outcomes grades a comparison. Add --against OLD...")
     from assay.base.files import write
     from assay.cost.profile import profile_of
+    from assay.cost.profile.offers import sizes_in
     from assay.judge.against.comparison import compare_use
     from assay.report.against import against_report
     from assay.report.page import page
@@ -79,7 +87,7 @@ def profile(
     from assay.tasks.read import read_all
 
     compared = compare_use(against, files, outcomes) if against else None
-    found = profile_of(read_all(files), server)
+    found = profile_of(read_all(files), server, sizes_in(catalog) if catalog else None)
     if as_json:
         echo_json(found.json() | ({"comparison": compared.json()} if compared else {}))
     else:

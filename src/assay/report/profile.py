@@ -7,6 +7,7 @@ from assay.base.words import Quoted, plural
 from assay.cost.fields import Node
 from assay.cost.profile import ClippedReplies, Cut, Profile, ToolProfile
 from assay.report import parts as p
+from assay.report.bill import bill_section
 from assay.report.icicle import chart_of, parts_of
 from assay.report.numbers import dollars, shorten
 from assay.report.waste import waste_parts
@@ -43,7 +44,7 @@ def profile_report(profile: Profile, room: Room = SCREEN) -> p.Report:
         parts.append(_cuts(profile, room.cuts, in_task=True))
     parts += waste_parts(profile.waste, room.cuts)
     if profile.requests:
-        parts.append(_bills(profile))
+        parts.append(bill_section(profile, is_whole=room == PAGE))
     parts.append(p.Lines(list(_remarks(profile))))
     return p.Report(", ".join(counts), parts, title="Assay profile", style="profile")
 
@@ -158,13 +159,6 @@ def _tools(profile: Profile, most: int) -> p.Section:
     rows = [row(_name(tool, profile), [tool]) for tool in profile.tools[:most]]
     if rest := profile.tools[most:]:
         rows.append(row(plural(len(rest), "more tool"), rest))
-    others = {
-        "(other tools)": profile.other_tools_share,
-        "(prompts, catalog and output)": profile.remaining_share,
-    }
-    for name, share in others.items():
-        if share >= 0.005:
-            rows.append(p.Row([name, p.Bar(share, True), "", "", _percent(share)], depth=1))
     header = ("Replies by share of task cost", "", "calls", "tokens", "share")
     caption = (
         "An early reply is paid for again at every later step, and a clipped one only in part, "
@@ -201,25 +195,6 @@ def _cut(cut: Cut, name: str, in_task: bool) -> p.Section:
         saved.append(p.SmallPrint(f". Tokens as {', '.join(sizes)}"))
     title = [name, f": {shorten(cut.title, 600)}"]
     return p.Section(title, [p.Paragraph(saved), p.Yaml(cut.yaml)])
-
-
-def _bills(profile: Profile) -> p.Section:
-    bills = {"Projected": profile.projected, "Billed": profile.billed}
-    rows = [
-        p.Row([name, f"{bill.input_tokens:,} input tokens", dollars(bill.cost_usd)])
-        for name, bill in bills.items()
-        if bill
-    ]
-    lines = [] if profile.billed else [f"Billed: unknown, as {profile.why_not_billed}."]
-    reasons = dict.fromkeys(bill.reason for bill in bills.values() if bill and bill.reason)
-    lines += [shorten(f"{reason[0].upper()}{reason[1:]}.", 300) for reason in reasons]
-    estimated = p.Paragraph(
-        "The tokens of replies and fields are estimated with o200k. Each reply is counted once, "
-        "before any clip.",
-        "quiet",
-    )
-    parts: list[p.Part] = [p.Table((), rows), p.Lines(lines), p.OnPage([estimated])]
-    return p.Section(p.SmallPrint("The bill"), parts, "bills")
 
 
 def _remarks(profile: Profile) -> Iterator[str]:

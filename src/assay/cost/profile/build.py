@@ -12,6 +12,7 @@ from assay.cost.profile.bills import Bills
 from assay.cost.profile.cuts import Cuts
 from assay.cost.profile.evidence import Evidence, Place, ToolName
 from assay.cost.profile.figures import ClippedReplies, FieldProfile, Profile, ToolProfile, Witness
+from assay.cost.profile.offers import Sizes
 from assay.cost.profile.spending import ASSUMED_CLIENT, PaidReply, spending_of
 from assay.cost.profile.waste import Wastes
 from assay.cost.projection.conversation import clip_of, wording_of
@@ -32,12 +33,12 @@ class _ToolSum:
 
 
 class _Sum:
-    def __init__(self, server: str | None) -> None:
+    def __init__(self, server: str | None, catalog: Sizes | None) -> None:
         self._server = server
         self._servers: set[str] = set()
         self._tools: dict[ToolName, _ToolSum] = {}
         self._clipped: dict[tuple[Cli, ToolName], ClippedReplies] = {}
-        self._bills = Bills()
+        self._bills = Bills(server, catalog)
         self._evidence = Evidence(_fields_in)
         self._cuts = Cuts(self._evidence)
         self._wastes = Wastes(server)
@@ -125,6 +126,8 @@ class _Sum:
             projected=self._bills.projected(),
             billed=self._bills.billed(),
             why_not_billed=self._bills.why_not_billed(),
+            parts=self._bills.parts(),
+            unused_tools=self._bills.unused_tools(),
             skipped=dict(self._skipped),
             notes=self._notes(),
         )
@@ -172,9 +175,11 @@ class _Sum:
         return round(usd / self._bills.task_usd, 6) if usd else 0.0
 
 
-def profile_of(transcripts: Iterable[Transcript], server: str | None = None) -> Profile:
+def profile_of(
+    transcripts: Iterable[Transcript], server: str | None = None, catalog: Sizes | None = None
+) -> Profile:
     """Profiles the tools of every MCP server, or of one. The bill is always the whole one."""
-    total = _Sum(server)
+    total = _Sum(server, catalog)
     for transcript in transcripts:
         total.add(transcript)
     return total.profile()

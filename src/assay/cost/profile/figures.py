@@ -122,7 +122,43 @@ class Bill:
     """The vendor's tokens, in all requests together."""
     cost_usd: float | None
     reason: str | None = None
-    """Why the cost is unknown."""
+    """Why the cost is unknown, or what it lacks."""
+    output_tokens: int = 0
+    is_stated: bool = False
+    """Whether all of it is the client's own figure, and none is worked out from usage."""
+    is_partial: bool = False
+
+
+@dataclass
+class BillItem:
+    """A tool within a part of the bill, or the reason that some of it is unknown."""
+
+    name: str
+    server: str | None
+    tokens: int
+    cost_usd: float | None
+
+
+@dataclass
+class BillPart:
+    part: str
+    tokens: int
+    """The vendor's, in all requests together."""
+    cost_usd: float | None
+    is_yours: bool
+    """Whether the server's author can change it directly."""
+    items: list[BillItem]
+
+
+@dataclass
+class UnusedTool:
+    tool: str
+    server: str | None
+    transcripts: int
+    """How many transcripts it was offered in."""
+    tokens: int | None
+    """Those of its entry in the catalog, in all requests together, if they are known."""
+    cost_usd: float | None
 
 
 @dataclass
@@ -143,15 +179,13 @@ class Profile:
     billed: Bill | None
     """None unless every transcript tells its usage."""
     why_not_billed: str | None
+    parts: list[BillPart]
+    """They add up to the bill, or to the projection if there is none."""
+    unused_tools: list[UnusedTool]
     skipped: dict[str, int]
     """The lines that were left out, counted by reason."""
     notes: list[str]
     """What the figures assume or lack."""
-
-    @property
-    def remaining_share(self) -> float:
-        """The share of all but replies: prompts, the catalog and the model's output."""
-        return 1 - self.other_tools_share - sum(tool.share for tool in self.tools)
 
     def json(self) -> Json:
         return vars(self) | {
@@ -159,6 +193,8 @@ class Profile:
             "tools": [tool.json() for tool in self.tools],
             "waste": [asdict(one) for one in self.waste],
             "cuts": [asdict(cut) for cut in self.cuts],
+            "parts": [asdict(part) for part in self.parts],
+            "unused_tools": [asdict(tool) for tool in self.unused_tools],
             "projected": asdict(self.projected),
             "billed": self.billed and asdict(self.billed),
         }
