@@ -162,6 +162,29 @@ def test_the_report_says_what_it_lacks_and_what_changed(few):
     assert "the bill -50.0%" in (few / "page.html").read_text()
 
 
+def test_the_parts_of_each_side_add_up_to_its_bill(few):
+    found = comparison(few)
+    assert sum(found["old"]["parts"].values()) == pytest.approx(0.4)
+    assert sum(found["new"]["parts"].values()) == pytest.approx(0.2)
+
+
+def test_a_partial_bill_is_no_bill(tmp_path):
+    file = save(tmp_path / "s.jsonl", asked("One?"), said("A."))
+    file.write_text(file.read_text() + '{"type": "assistant", "mess\n')
+    assert [run.usd for run in runs_in([file])] == [None]
+
+
+def test_a_subagent_of_codex_joins_the_parent_that_it_names(tmp_path):
+    def rollout(name, source):
+        call = {"type": "function_call", "name": f"by_{name}", "arguments": "{}", "call_id": name}
+        header = {"type": "session_meta", "payload": {"id": name, "source": source}}
+        return save(tmp_path / f"{name}.jsonl", header, {"type": "response_item", "payload": call})
+
+    child = rollout("a", {"subagent": {"thread_spawn": {"parent_thread_id": "b"}}})
+    runs = runs_in([child, rollout("b", "exec"), rollout("c", "exec")])
+    assert [sorted(tool for _, tool in run.calls) for run in runs] == [["by_a", "by_b"], ["by_c"]]
+
+
 def test_a_run_that_was_cut_short_is_named(few):
     save(few / "new/a.jsonl", *called("mcp__s__find"))
     assert "1 new run ended with no answer" in text(against(few))

@@ -7,6 +7,7 @@ from assay.judge.against.comparison import BeforeAndAfter, RunsNeeded
 from assay.judge.verdicts.pairs_needed import HORIZON
 from assay.judge.verdicts.runs_needed import POWER
 from assay.report import parts as p
+from assay.report.bill import NAMES
 from assay.report.numbers import change_between, dollars, more_failures, shorten
 
 SCREEN, PAGE = 6, 200  # rows of a table, and runs that are named
@@ -140,7 +141,7 @@ def _changes(found: BeforeAndAfter, most: int) -> Iterator[p.Part]:
     rows = []
     for part in _moved(old.parts, new.parts):
         was, now = old.parts.get(part, 0), new.parts.get(part, 0)
-        cells = [part.replace("_", " "), dollars(was), dollars(now), change_between(was, now)]
+        cells = [NAMES[part], dollars(was), dollars(now), change_between(was, now)]
         rows.append(p.Row(cells, depth=1))
     if rows:
         table = p.Table(("Parts of the bill that changed", "before", "after", "change"), rows)

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import product, takewhile
 from pathlib import Path
 
+from assay.judge.against.runs import plainly
+
 WORD = re.compile(r"[^\W\d_]+|\d+")
 REPEAT = re.compile(r"(?<![^\W_])(?:run|rep|repeat|trial|attempt|try|seed|r)[-_ .]?\d+(?![^\W_])")
 LAST_NUMBER = re.compile(r"(?<![^\W_])(\d+)\)?$")
@@ -15,7 +17,7 @@ Names = dict[Path, Words]
 
 
 def words(text: str) -> Words:
-    return tuple(word.lstrip("0") or "0" for word in WORD.findall(text.casefold()))
+    return tuple(word.lstrip("0") or "0" for word in WORD.findall(plainly(text)))
 
 
 def repeat_in(path: Path) -> str | None:

@@ -90,8 +90,8 @@ def _runs_named(row: Row, index: dict[Key, set[Run]], folder: Path) -> set[Run]:
         return set()
     if side := _cell(row, SIDE):
         found.append(runs(SIDE, words(side)))
-    if repeat := words(_cell(row, REPEAT).removesuffix(".0")):
-        found.append(runs(REPEAT, repeat[-1]))
+    if repeat := words(_cell(row, REPEAT)):  # as run3, 3 or 3.00
+        found.append(runs(REPEAT, next(filter(str.isdecimal, repeat), "")))
     return set.intersection(*found)
 
 

@@ -1,6 +1,7 @@
 """Divides one side's transcripts into runs: a question each, with its sub-agents and its bill."""
 
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -42,7 +43,7 @@ class Run:
 
 
 def plainly(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def runs_in(files: Iterable[Path]) -> list[Run]:
@@ -153,6 +154,9 @@ def _run(session: Sequence[Transcript], place: int = 0) -> Run:
         run.why_unbilled = "its usage is missing"
     elif not bill.cost_usd:
         run.why_unbilled = bill.reason or "its bill is zero"
+    elif bill.is_partial:
+        run.why_unbilled = "its bill is a partial sum"
     else:
         run.usd = bill.cost_usd
+        run.parts = {part.part: part.cost_usd for part in bills.parts() if part.cost_usd}
     return run
