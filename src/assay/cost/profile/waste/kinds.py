@@ -16,6 +16,8 @@ Tool = tuple[str | None, str]
 
 # The clients' own tools that can open a file.
 READERS = {"Bash", "Read", "Grep", "run_shell_command", "read_file", "grep_search"}
+SIDE_FOLDERS = ("tool-results", "tool-outputs")
+SHORTEST_PATH = 6
 FILE_NAME = re.compile(r"(?<![\w-])[\w-]+\.(?:txt|json)\b")
 
 
@@ -79,25 +81,36 @@ def _is_oversize(use: ToolUse) -> bool:
 
 def _oversize(steps: Sequence[Step], saved: dict[str, ToolUse]) -> Found:
     """The replies that the client clipped or replaced, and its own tools' calls on their files."""
-    unnamed: ToolUse | None = None  # the latest whose file's name was redacted
-    stub, since = "", 0
-    is_next = False  # whether the model has called no server since it saw that notice
+    asked: set[tuple[Tool, str]] = set()
+    latest: ToolUse | None = None
+    stubs = list(SIDE_FOLDERS)  # what may be left of a path
+    is_pathless, since = (
+        False,
+        0,
+    )  # whether the notice names no place, and no server was called since
     for number, use in steps:
         if _is_oversize(use):
-            yield use, Mark("oversize", use, arguments.size_in(use.call.args), needs_call=True)
+            listing = _tool(use), arguments.listing(use.call.args)
+            size = arguments.size_in(use.call.args)
+            yield use, Mark("oversize", use, size, needs_call=listing not in asked)
+            asked.add(listing)
             notice = notice_in(use.shown or "")
+            has_path = len(notice.saved_to) >= SHORTEST_PATH
             if notice.file_name:
                 saved[notice.file_name] = use
-            elif notice.saved_to or use.reply is None:
-                unnamed, stub, since, is_next = use, notice.saved_to, number, True
+            if has_path or use.reply is None:
+                latest, since, is_pathless = use, number, not has_path
+                stubs = [*SIDE_FOLDERS, *[notice.saved_to] * has_path]
         elif use.server:
-            is_next = is_next and number == since
+            is_pathless = is_pathless and number == since
         else:
             text = " ".join(map(str, use.call.args.values()))
-            cause = next((saved[name] for name in FILE_NAME.findall(text) if name in saved), None)
-            is_reading = is_next and number > since and use.call.tool in READERS
-            if not cause and (is_reading or (stub and stub in text)):
-                cause = unnamed
+            names = FILE_NAME.findall(text)
+            cause = next((saved[name] for name in names if name in saved), None)
+            is_next = is_pathless and number > since and use.call.tool in READERS
+            is_another = saved and names  # the client saves its own tools' long output there too
+            if not cause and (is_next or (not is_another and any(stub in text for stub in stubs))):
+                cause = latest
             if cause:
                 yield use, Mark("oversize", cause)
 
