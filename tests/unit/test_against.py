@@ -9,12 +9,14 @@ import numpy as np
 import pytest
 from helpers import invoke
 
-from assay.judge.against.comparison import CRITERIA
+from assay.judge.against.comparison import CRITERIA, compare_use
 from assay.judge.against.pairing import tasks_of
 from assay.judge.against.runs import Run, runs_in
 from assay.judge.verdicts.pairs import Pair, Result
 from assay.judge.verdicts.runs_needed import normal_scatter, rounds_needed
 from assay.judge.verdicts.total import TotalEvidence
+from assay.report.against import against_report
+from assay.report.terminal import terminal
 
 MODEL = "claude-sonnet-4-6"
 
@@ -166,6 +168,12 @@ def test_the_parts_of_each_side_add_up_to_its_bill(few):
     found = comparison(few)
     assert sum(found["old"]["parts"].values()) == pytest.approx(0.4)
     assert sum(found["new"]["parts"].values()) == pytest.approx(0.2)
+
+
+def test_a_part_that_one_side_leaves_unknown_is_not_called_new(few):
+    found = compare_use([few / "old/a.jsonl"], [few / "new/a.jsonl"])
+    found.old.parts, found.new.parts = {"unknown": 4.0}, {"client": 2.0, "catalog": 1.0}
+    assert "unknown $4.00 $3.00 -25.0%" in " ".join(terminal(against_report(found)).split())
 
 
 def test_a_partial_bill_is_no_bill(tmp_path):

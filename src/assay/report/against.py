@@ -139,13 +139,25 @@ def _changes(found: BeforeAndAfter, most: int) -> Iterator[p.Part]:
     yield p.Section(p.SmallPrint("Calls"), [table], "calls-changed")
 
     rows = []
-    for part in _moved(old.parts, new.parts):
-        was, now = old.parts.get(part, 0), new.parts.get(part, 0)
-        cells = [NAMES[part], dollars(was), dollars(now), change_between(was, now)]
+    is_divided = "unknown" not in {*old.parts, *new.parts}
+    spent = [_named_parts(side.parts, is_divided) for side in (old, new)]
+    for part in _moved(*spent):
+        was, now = (side.get(part, 0) for side in spent)
+        cells = [part, dollars(was), dollars(now), change_between(was, now)]
         rows.append(p.Row(cells, depth=1))
     if rows:
         table = p.Table(("Parts of the bill that changed", "before", "after", "change"), rows)
         yield p.Section(p.SmallPrint("Parts"), [table], "parts-changed")
+
+
+def _named_parts(parts: Mapping[str, float], is_divided: bool) -> dict[str, float]:
+    """What one side's files do not divide would pass for a new cost on the other side."""
+    named: dict[str, float] = {}
+    for part, usd in parts.items():
+        is_joined = not is_divided and part in ("client", "catalog", "unknown")
+        name = "Prompt, catalog and what is unknown" if is_joined else NAMES[part]
+        named[name] = named.get(name, 0) + usd
+    return named
 
 
 def _moved(before: Mapping[str, float], after: Mapping[str, float]) -> list[str]:
