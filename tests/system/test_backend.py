@@ -64,6 +64,15 @@ def recorded(tmp_path_factory):
 
 
 @pytest.mark.slow
+def test_a_cut_is_tried_on_the_recordings(recorded, tmp_path):
+    project = tmp_path / "project"
+    shutil.copytree(recorded[0], project, ignore=shutil.ignore_patterns("work"))
+    result, _ = diff(project, "--reshape", "{labels: {drop: ['labels[].colour']}}", code=0)
+    assert by_rule(result)["cut-as-asked"]["path"] == "labels[].colour"
+    assert result["backend"]["cases"]["labels"] == {"base": 2, "head": 2}
+
+
+@pytest.mark.slow
 def test_a_branch_is_checked_with_no_backend_and_no_token(recorded, tmp_path):
     project, result, said, sent = recorded
     # The request with a nonce goes out for each side, before a second run shows what it is.

@@ -27,8 +27,10 @@ def by_calls(calls: Sequence[Call]) -> str:
     first, *others = list(dict.fromkeys(call.tool for call in calls))[:FEW_TOOLS]
     values = [str(value) for _, value in leaves(calls[0].args) if type(value) in (str, int)]
     said = by_words(" ".join(Path(value).name for value in values))
-    name = "-".join(re.findall(r"\w+", " ".join([first, said, *others])))
-    return name[:LONGEST].strip("-") or "case"
+    name = "-".join(dict.fromkeys(re.findall(r"\w+", " ".join([first, said, *others]))))
+    if len(name) > LONGEST:
+        name = name[: LONGEST + 1].rsplit("-", 1)[0][:LONGEST]
+    return name or "case"
 
 
 def own_folders(files: Iterable[Path], project: Path) -> dict[Path, str]:
