@@ -16,9 +16,17 @@ from assay.tasks.read import read_all
 pytestmark = pytest.mark.slow
 
 TABLE = "value = [{'id': n, 'note': f'row {n} of the table'} for n in range(%d)]"
+TABLES = [TABLE % (30 * n + 5) for n in range(7)]
+ITEMS = ["value = 'J-11'", "value = 'J-12'", "value = 'J-13'"]
+TWELVE = [*TABLES, TABLES[0], f"value = {ITEMS}", *ITEMS]
+WASTE = {
+    "one call": {},
+    "twelve calls": {"repeats": 1, "per_item": 3},
+    "a clipped reply": {"oversize": 1},
+}
 PLANS = {
     "one call": arm(rows(), total=TOTAL),
-    "twelve calls": arm(*[code(TABLE % (20 * n + 5), f"r{n}") for n in range(12)]),
+    "twelve calls": arm(*[code(source, f"r{n}") for n, source in enumerate(TWELVE)]),
     "a clipped reply": arm(code(TABLE % 3000, "long"), rows(), total=TOTAL),
 }
 
@@ -56,3 +64,7 @@ def test_projected_input_is_near_what_the_provider_counted(workspace, tmp_path, 
     assert profile.projected.input_tokens == pytest.approx(sum(counts), rel=0.03)
     clipped = {one.tool for one in profile.clipped if one.client == client}
     assert clipped == ({"run"} if plan == "a clipped reply" else set())
+    waste = {one.kind: one.calls for one in profile.waste if one.tool == "run"}
+    assert waste == WASTE[plan]
+    assert {one.kind for one in profile.waste if one.tool != "run"} <= {"tool_search"}
+    assert all(one.cost_usd > 0 for one in profile.waste)
