@@ -9,6 +9,7 @@ from real_transcripts import write_transcript
 
 from assay.cost.model_input import size_of
 from assay.cost.profile import profile_of
+from assay.cost.profile.offers import sizes_in
 from assay.measure.clients import ADAPTERS
 from assay.spec.config import CLIENTS
 from assay.tasks.read import read_all
@@ -62,6 +63,22 @@ def test_projected_input_is_near_what_the_provider_counted(workspace, tmp_path, 
     print(client, plan, json.dumps(profile.json()["projected"]), counts, sum(counts))
     assert profile.billed.input_tokens == sum(counts)
     assert profile.projected.input_tokens == pytest.approx(sum(counts), rel=0.03)
+    parts = {part.part: part for part in profile.parts}
+    total = sum(counts) + profile.billed.output_tokens
+    assert sum(part.tokens for part in parts.values()) == total
+    assert sum(part.cost_usd for part in parts.values()) == pytest.approx(profile.billed.cost_usd)
+    unknown = {item.name: item.tokens for item in parts["unknown"].items}
+    assert unknown.keys() <= {"prompt_and_catalog"}
+    assert parts["replies"].tokens > 0
+    if client == "claude":
+        stated = json.loads(written.stream.read_text().splitlines()[-1])["total_cost_usd"]
+        assert profile.billed.cost_usd == pytest.approx(stated)
+    # A receipt holds the catalog, and so tells the client's prompt from it.
+    divided = profile_of(read_all(written.files), catalog=sizes_in(written.conversation.folder))
+    parts = {part.part: part.tokens for part in divided.parts}
+    assert parts["client"] > parts["catalog"] > parts["unknown"] == 0
+    assert divided.unused_tools
+    assert not {one.tool for one in divided.unused_tools} & {one.tool for one in divided.tools}
     clipped = {one.tool for one in profile.clipped if one.client == client}
     assert clipped == ({"run"} if plan == "a clipped reply" else set())
     waste = {one.kind: one.calls for one in profile.waste if one.tool == "run"}

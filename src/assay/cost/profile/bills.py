@@ -16,6 +16,7 @@ from assay.cost.profile.spending import Spending, usage_of
 from assay.tasks.transcript import StatedBill, Transcript
 
 LONGEST_NAME = 60
+PLACEHOLDER_RATIO = 4  # a count of output so many times under ours is not the real one
 
 
 @dataclass
@@ -50,6 +51,7 @@ class _Session:
     stated: StatedBill | None = None
     prices_hours: bool = True
     has_lost_lines: bool = False
+    lacks_output: bool = False
     has_set_aside: bool = False
     without_usage: int = 0
     unpriced_models: set[str] = field(default_factory=set)
@@ -108,6 +110,9 @@ class Bills:
             return
         billed = books.billed_ledger(transcript, spending, opening, session.prices_hours)
         session.read.enter(billed, transcript.is_subagent, self._server)
+        if transcript.client == "claude":  # only a stream's last line tells its true output
+            output = sum(request.output for request in billed.requests)
+            session.lacks_output |= output < sum(spending.written) / PLACEHOLDER_RATIO
         session.unpriced_models |= billed.unpriced_models
         session.unpriced_fields.update(*(response.extras.unpriced for response in responses))
         self._projected_of_billed += sum(request.input for request in projected.requests)
@@ -145,6 +150,12 @@ class Bills:
             reasons.append(
                 f"the bill may be a partial sum: lines are unreadable in {plural(lost, 'file')} "
                 "with no stated bill"
+            )
+        if short := sum(session.lacks_output for session in worked_out):
+            bill.is_partial = True
+            reasons.append(
+                f"the bill lacks most of the output in {plural(short, 'file')}, as when a stream "
+                "ends before its result"
             )
         if aside := sum(session.has_set_aside for session in worked_out):
             reasons.append(

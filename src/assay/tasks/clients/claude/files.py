@@ -97,16 +97,14 @@ def _is_for(bill: StatedBill, transcripts: list[Transcript], asked: int) -> bool
 
     `asked` is the main agent's input by a stream's own totals, which outlast a broken line.
     """
-    skipped = transcripts[0].skipped
-    if skipped[REPEATED] and not asked:  # a fork's total holds that of the history
-        return False
-    if not bill.by_model:
-        return True
     responses = [response for each in transcripts for response in each.responses]
     read = _input_of(transcripts)
-    if sum(usage.input for usage in bill.by_model.values()) < (1 - BILL_MARGIN) * read:
-        return False  # the session went on, or began its count again
-    if not asked:
+    stated = sum(usage.input for usage in bill.by_model.values())
+    if bill.by_model and stated <= (1 + BILL_MARGIN) * read:
+        return stated >= (1 - BILL_MARGIN) * read  # or the session went on after it
+    if transcripts[0].skipped[REPEATED]:  # a fork's total holds that of the history
+        return False
+    if not asked or not bill.by_model:
         return True
     # A resumed stream holds only its own requests, and states the total of the whole session.
     read += max(0, asked - _input_of(each for each in transcripts if not each.is_subagent))
