@@ -1,4 +1,4 @@
-"""Projected dollars against what Claude Code's runs were really billed."""
+"""Projected dollars against the real bills of runs on which the pricing was fitted."""
 
 import csv
 import statistics
@@ -35,5 +35,5 @@ def test_the_pricing_is_close_to_real_bills():
     median, ninetieth = statistics.median(errors), statistics.quantiles(errors, n=10)[-1]
     print(f"{len(errors)} runs: median error {median:.1%}, 90th percentile {ninetieth:.1%}")
     assert len(errors) == 68
-    assert median <= 0.006  # as the README says
+    assert median <= 0.006
     assert ninetieth <= 0.06

@@ -115,6 +115,9 @@ class Bills:
             session.lacks_output |= output < sum(spending.written) / PLACEHOLDER_RATIO
         session.unpriced_models |= billed.unpriced_models
         session.unpriced_fields.update(*(response.extras.unpriced for response in responses))
+        has_searched = any(response.extras.web_searches for response in responses)
+        if has_searched and not any(request.fees_usd for request in billed.requests):
+            session.unpriced_fields.add("web searches")
         self._projected_of_billed += sum(request.input for request in projected.requests)
 
     def projected(self) -> Bill:

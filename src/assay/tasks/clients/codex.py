@@ -14,7 +14,7 @@ from assay.base.schema import Json
 from assay.measure.receipts.format import Usage
 from assay.replies.reply import Call, compact
 from assay.tasks.clients.codex_calls import note_output, note_result, use_of
-from assay.tasks.task import ModelResponse, ToolUse
+from assay.tasks.task import Extras, ModelResponse, ToolUse
 from assay.tasks.transcript import Transcript
 from assay.tasks.turns import Turns, string, text_in
 
@@ -138,6 +138,8 @@ class _Rollout:
             response = self._response()
             if item.get("call_id") not in self._uses:
                 self._add_use(response, use, item.get("call_id"))
+            if kind == "web_search_call" and use.call.args.get("type", "search") == "search":
+                response.extras = Extras(web_searches=response.extras.web_searches + 1)
             if kind == "custom_tool_call" and use.call.tool == SCRIPT:
                 self._script, self._scripted = use, []
         elif kind.endswith("_output"):
