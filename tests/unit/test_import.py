@@ -77,6 +77,11 @@ def test_repeats_are_merged(tmp_path):
     assert list(cases(tmp_path)) == ["whats-the-export-issue", "whats-the-export-issue-2"]
 
 
+def test_repeats_keep_what_each_answer_quoted(tmp_path):
+    imported(tmp_path, *(ask("Who?", use("list"), answer=said) for said in ("Ada", "Bo", "Ada")))
+    assert cases(tmp_path)["who"].said == "Ada\n\nBo"
+
+
 def test_an_edited_and_renamed_case_is_not_added_again(tmp_path):
     imported(tmp_path, export())
     file = tmp_path / CALLS

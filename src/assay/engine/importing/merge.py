@@ -18,6 +18,8 @@ from assay.spec.diff_settings import DiffSettings, read_settings
 from assay.spec.editing import editing, inline, spell
 from assay.tasks.transcript import Transcript
 
+MAX_ANSWERS = 10_000  # characters, of all the answers of one case
+
 
 @dataclass
 class Imported:
@@ -93,11 +95,14 @@ def _choose(asked: list[Asked], cases: dict[str, Calls], into: Imported) -> None
     """Takes the cases that are new. Calls with no question add nothing to the same with one."""
     known = {mark for case in cases.values() for mark in _marks(case)}
     names = {name.casefold() for name in cases}
+    added: dict[str, str] = {}  # the names of the new cases, by their marks
     for each in sorted(asked, key=lambda each: not (each.case and each.case.question)):
         if each.case is None:
             into.left_out[each.name] = each.why_not
         elif each.case.imported in known or each.prompted in known:
             into.repeats += 1
+            if name := added.get(each.case.imported):
+                into.added[name] = _also_saying(into.added[name], each.case.said)
         else:
             name, number = each.name, 1
             while name.casefold() in names:
@@ -105,7 +110,16 @@ def _choose(asked: list[Asked], cases: dict[str, Calls], into: Imported) -> None
                 name = f"{each.name}-{number}"
             names.add(name.casefold())
             known |= _marks(each.case)
+            added |= dict.fromkeys(_marks(each.case) - added.keys(), name)
             into.added[name] = each.case
+
+
+def _also_saying(case: Calls, answer: str | None) -> Calls:
+    """Another run's answer may quote values that the first left out, and they are needed too."""
+    said = case.said or ""
+    if not answer or answer in said or len(said) + len(answer) > MAX_ANSWERS:
+        return case
+    return case.model_copy(update={"said": f"{said}\n\n{answer}".strip()})
 
 
 def _marks(case: Calls) -> set[str]:
