@@ -31,6 +31,8 @@ class Transcript:
     """The catalog of the connection, even if no call followed. Only some files keep it."""
     offered: list[tuple[str, str]] = field(default_factory=list)
     """The server and the name of each MCP tool on offer, if the file lists them."""
+    is_stream: bool = False
+    """Whether it is what Claude Code printed, in which only a result tells the true output."""
     defers_tools: bool = False
     """Whether the file shows that definitions were held back until the model searched."""
     stated: StatedBill | None = None

@@ -110,7 +110,7 @@ class Bills:
             return
         billed = books.billed_ledger(transcript, spending, opening, session.prices_hours)
         session.read.enter(billed, transcript.is_subagent, self._server)
-        if transcript.client == "claude":  # only a stream's last line tells its true output
+        if transcript.is_stream:
             output = sum(request.output for request in billed.requests)
             session.lacks_output |= output < sum(spending.written) / PLACEHOLDER_RATIO
         session.unpriced_models |= billed.unpriced_models

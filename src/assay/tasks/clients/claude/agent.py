@@ -76,7 +76,9 @@ class AgentLog:
             case {"type": "system", "subtype": "compact_boundary"}:
                 self._starts_anew = True
                 self._told = []
-            case {"type": "system", "subtype": "init", "tools": list(names)}:
+            case {"type": "system", "subtype": "init"}:
+                self.transcript.is_stream = True
+                names = record.get("tools") or []
                 self._take_offer(names, are_deferred=SEARCH_TOOL in names)
             case {"type": "result"}:
                 self._take_result(record)
