@@ -226,6 +226,11 @@ def test_a_given_catalog_is_priced_and_told_from_the_clients_prompt(profile, wri
     assert unknown_in(found) == {}
 
 
+def test_a_catalog_that_lacks_an_offered_tool_leaves_the_rest_unknown(profile):
+    found = profile(three_steps(), catalog={"get_log": 500})
+    assert unknown_in(found) == {"prompt_and_catalog": 3 * 9400}
+
+
 @pytest.mark.parametrize("lines", [["{}"], ["tools"], [{"tools": 3}], three_steps()])
 def test_a_file_with_no_catalog_is_refused(write, lines):
     with pytest.raises(AssayError, match="holds no catalog"):

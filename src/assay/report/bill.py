@@ -9,18 +9,18 @@ from assay.report.numbers import dollars, shorten
 
 LONGEST_NAME = 40
 NAMES = {
-    "client": "The client's prompt and other catalogs",
+    "client": "Client's prompt, other catalogs",
     "catalog": "Catalog (yours to change)",
-    "messages": "Questions and the client's reminders",
+    "messages": "Questions and reminders",
     "replies": "Replies (yours to change)",
     "other_tools": "Results of other tools",
     "subagents": "Sub-agents and advisors",
     "output": "The model's output",
     "earlier_output": "Rereading that output",
     "unknown": "Unknown",
-    "prompt_and_catalog": "the client's prompt or the catalog",
+    "prompt_and_catalog": "prompt or catalog",
     "text_not_in_file": "text that the files lack",
-    "requests_not_in_file": "usage that only the total tells",
+    "requests_not_in_file": "only in the total",
 }
 
 

@@ -83,7 +83,7 @@ class _Piece(NamedTuple):
 
 
 Opening = Mapping[Item, float]
-"""The catalog's entries in the first request, in o200k tokens."""
+"""The catalog's entries in the first request, in o200k tokens. It holds UNDIVIDED if some lack."""
 
 
 def ledger_of(transcript: Transcript, spending: Spending | None = None) -> Ledger:
@@ -240,7 +240,9 @@ def _head(size: float, told: float, opening: Opening | None, tariff: Tariff) -> 
         return [_Piece(UNDIVIDED, size)]
     catalog = [_Piece(item, count * tariff.token_factor) for item, count in opening.items()]
     rest = size - sum(piece.tokens for piece in catalog)
-    return [*catalog, _Piece(CLIENT, rest)] if rest >= 0 else [_Piece(UNDIVIDED, size)]
+    if rest < 0:
+        return [_Piece(UNDIVIDED, size)]
+    return [*catalog, _Piece(UNDIVIDED if UNDIVIDED in opening else CLIENT, rest)]
 
 
 def _grown(came: list[_Piece], growth: float) -> list[_Piece]:

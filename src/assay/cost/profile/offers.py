@@ -9,7 +9,7 @@ from assay.base.json_lines import UNREADABLE, parse
 from assay.cost import tokens
 from assay.cost.catalog import cost
 from assay.cost.profile.figures import UnusedTool
-from assay.cost.profile.ledger import SEARCHES, Item, Opening
+from assay.cost.profile.ledger import SEARCHES, UNDIVIDED, Item, Opening
 from assay.cost.profile.spending import ASSUMED_CLIENT
 from assay.cost.projection.conversation import offer_size, wording_of
 from assay.measure.clients.claude import spelt
@@ -75,6 +75,12 @@ class Offers:
             listed = offer_size(wording, transcript.tools, instructions, ()).listed
             scale = listed / (sum(opening.values()) or 1)
             return {item: size * scale for item, size in opening.items()}
+        priced = {item.server for item in opening}
+        if any(
+            server in priced and Item("catalog", tool, server) not in opening
+            for server, tool in names
+        ):
+            opening[UNDIVIDED] = 0
         return opening or None
 
     def unused(self, costs: Mapping[Item, tuple[int, float | None]]) -> list[UnusedTool]:
