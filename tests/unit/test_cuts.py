@@ -2,15 +2,20 @@
 
 import json
 import random
+import shlex
 from pathlib import Path
 
 import pytest
 import yaml
 
+from assay.base.errors import AssayError
 from assay.cost import tokens
 from assay.cost.profile import sample
 from assay.cost.profile.build import profile_of
 from assay.replies.reply import Call, Reply
+from assay.report.advice import why_report
+from assay.report.profile import profile_report
+from assay.report.terminal import terminal
 from assay.tasks.task import ModelResponse, Task, ToolUse
 from assay.tasks.transcript import Transcript
 
@@ -155,3 +160,57 @@ def test_a_label_is_not_used_by_a_title_that_has_the_same_word():
     said = "It is: Glaze regression in kiln 4."
     assert set(used_in(transcript(text, answer=said))) == {"title"}
     assert set(used_in(transcript(text, answer=f"{said} A regression."))) == {"title", "label"}
+
+
+def test_the_advice_counts_a_tool_once_and_its_commands_survive_a_shell(tmp_path):
+    data = issues(200)
+    said = f"It is {data['issues'][150]['title']}."
+    profile = profile_of([transcript(json.dumps(data, indent=1), answer=said, tool="it's")])
+    [change] = profile.advice.changes
+    assert len(profile.cuts) > 1
+    assert profile.advice.saves_usd == pytest.approx(max(cut.cost_usd for cut in profile.cuts))
+
+    def commands(files):
+        lines = terminal(profile_report(profile, files=files)).splitlines()
+        return [shlex.split(line) for line in lines if line.lstrip().startswith("assay ")]
+
+    files = [tmp_path / "my runs" / f"{name}.jsonl" for name in "abcd"]
+    files[0].parent.mkdir()
+    for file in files:
+        file.touch()
+    imports, diff = commands(files[:3])
+    assert imports == ["assay", "import", *map(str, files[:3])]
+    assert yaml.safe_load(diff[3]) == {"it's": change.cut.reshape}
+    assert commands(files)[0][2:] == [f"{tmp_path}/my runs/*.jsonl"]
+
+
+def test_a_cut_that_ends_a_clip_counts_the_calls_that_it_spares():
+    def rows_cut(digs):
+        session = transcript(json.dumps(issues(900), indent=2))
+        first, last = session.tasks[0].responses
+        first.uses[0].clipped = True
+        first.uses[
+            0
+        ].shown = "<persisted-output>\nOutput too large (99KB). Full output saved to: /s/a.txt\n"
+        reads = [
+            ToolUse(None, Call("Read", {"path": "/s/a.txt"}), shown="...") for _ in range(digs)
+        ]
+        session.tasks[0].responses = [first, *(ModelResponse(uses=[use]) for use in reads), last]
+        return cuts_of(session)["rows"]
+
+    assert (rows_cut(0).spared_calls, rows_cut(3).spared_calls) == (0, 3)
+    assert rows_cut(3).cost_usd > rows_cut(0).cost_usd
+
+
+def test_why_gives_a_witness_or_says_that_there_is_none():
+    data = issues(3)
+    wanted = data["issues"][1]["id"]
+    profile = profile_of([transcript(minified(data), answer=f"Look at {wanted}.")])
+
+    def why(path):
+        return terminal(why_report(profile, "list_issues", path))
+
+    assert "1 value came back" in why("issues[].id") and wanted.lower() in why("issues[]")
+    assert "not seen used in 1 transcript" in why("issues[].author")
+    with pytest.raises(AssayError, match=r"issues\[\].title"):
+        why("issues[].titel")

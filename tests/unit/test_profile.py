@@ -214,10 +214,12 @@ def test_one_server_can_be_chosen_and_the_clients_own_tools_are_not_listed():
         profile_of([transcript(*steps)], "traker")
 
 
-def test_the_terminal_tells_clips_first_then_tools_fields_bills_and_skipped_lines():
+def test_the_terminal_tells_advice_first_then_tools_fields_bills_and_skipped_lines():
     steps = [use("list", json.dumps(ISSUES)), use("dump", words(30_000), id="ISS-4003")]
     text = profile_text(profile_of([transcript(*steps, skipped=Counter(broken=2))]), 80)
     order = [
+        "could save",
+        "assay diff --reshape '{list: {",
         "dump: claude replaces 1, codex clips 1, gemini clips 1",
         "share of task cost",
         "Fields of list",

@@ -49,6 +49,9 @@ class _WithBaseline(click.Command):
     type=click.Path(exists=True, path_type=Path),
     help="Price the server's tools from `assay catalog --json`, or a recording.",
 )
+@click.option(
+    "--why", nargs=2, metavar="TOOL PATH", help="Show the evidence that a field is used, or is not."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every tool and field.")
 @click.option(
     "--html",
@@ -62,6 +65,7 @@ def profile(
     outcomes: Path | None,
     server: str | None,
     catalog: Path | None,
+    why: tuple[str, str] | None,
     as_json: bool,
     html: Path | None,
 ) -> None:
@@ -80,6 +84,7 @@ def profile(
     from assay.cost.profile import profile_of
     from assay.cost.profile.offers import sizes_in
     from assay.judge.against.comparison import compare_use
+    from assay.report.advice import why_report
     from assay.report.against import against_report
     from assay.report.page import page
     from assay.report.profile import PAGE, profile_report
@@ -90,10 +95,12 @@ def profile(
     found = profile_of(read_all(files), server, sizes_in(catalog) if catalog else None)
     if as_json:
         echo_json(found.json() | ({"comparison": compared.json()} if compared else {}))
+    elif why:
+        click.echo(terminal(why_report(found, *why)))
     else:
-        report = against_report(compared) if compared else profile_report(found)
+        report = against_report(compared) if compared else profile_report(found, files=files)
         click.echo(terminal(report, shutil.get_terminal_size().columns))
     if html:
-        report = profile_report(found, PAGE)
+        report = profile_report(found, PAGE, files)
         write(html, page(against_report(compared, report) if compared else report))
         click.echo(f"Page: {click.format_filename(html)}", err=True)

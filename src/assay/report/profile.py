@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from assay.base.words import Quoted, plural
 from assay.cost.fields import Node
 from assay.cost.profile import ClippedReplies, Cut, Profile, ToolProfile
+from assay.cost.profile.advice import TRIVIAL
 from assay.report import parts as p
+from assay.report.advice import advice_section
 from assay.report.bill import bill_section
 from assay.report.icicle import chart_of, parts_of
 from assay.report.numbers import dollars, shorten
@@ -24,12 +27,13 @@ class Room:
     clipped: int
     tools: int
     cuts: int
+    wastes: int
 
 
-SCREEN, PAGE = Room(clipped=3, tools=5, cuts=4), Room(200, 200, 200)
+SCREEN, PAGE = Room(clipped=3, tools=5, cuts=4, wastes=1), Room(200, 200, 200, 200)
 
 
-def profile_report(profile: Profile, room: Room = SCREEN) -> p.Report:
+def profile_report(profile: Profile, room: Room = SCREEN, files: Sequence[Path] = ()) -> p.Report:
     counts = [
         plural(profile.transcripts, "transcript"),
         plural(profile.questions, "question"),
@@ -39,10 +43,11 @@ def profile_report(profile: Profile, room: Room = SCREEN) -> p.Report:
     if profile.tools:
         costliest = profile.tools[0]
         tree = _tree(costliest, _name(costliest, profile), TREE_ROWS, tells_use=True)
+        parts.append(advice_section(profile, files, lambda cut: _name(cut, profile)))
         parts += [_clips(profile, room.clipped), _tools(profile, room.tools)]
         parts += _chart(profile) if room == PAGE else tree
-        parts.append(_cuts(profile, room.cuts, in_task=True))
-    parts += waste_parts(profile.waste, room.cuts)
+        parts.append(p.OnPage([_cuts(profile, room.cuts, in_task=True)]))
+    parts += waste_parts(profile.waste, room.wastes)
     if profile.requests:
         parts.append(bill_section(profile, is_whole=room == PAGE))
     parts.append(p.Lines(list(_remarks(profile))))
@@ -168,7 +173,10 @@ def _tools(profile: Profile, most: int) -> p.Section:
 
 
 def _cuts(profile: Profile, most: int, in_task: bool) -> p.Part:
-    if not profile.cuts:
+    worthwhile = [
+        cut for cut in profile.cuts if not in_task or cut.share >= TRIVIAL or cut.unclipped
+    ]
+    if not worthwhile:
         none = p.Paragraph("None of the usual cuts would save much.")
         return p.OnPage([p.Section("Cuts", [none], "cuts")])
     advice = "The calls are unchanged, and the savings do not add up."
@@ -177,14 +185,13 @@ def _cuts(profile: Profile, most: int, in_task: bool) -> p.Part:
             " Only what a client lets through is paid for, so cutting a clipped reply may save "
             "no money, yet let the model see it whole."
         )
-    cuts = [_cut(cut, _name(cut, profile), in_task) for cut in profile.cuts[:most]]
+    cuts = [_cut(cut, _name(cut, profile)) for cut in worthwhile[:most]]
     title = "Cuts, each priced alone. To try one, give its `reshape` to an arm"
     return p.Section(title, [p.OnPage([p.Paragraph(advice, "quiet")]), *cuts], "cuts")
 
 
-def _cut(cut: Cut, name: str, in_task: bool) -> p.Section:
-    of_task = f"{_percent(cut.share)} of task cost, " if in_task else ""
-    saved = [f"saves {'about ' * cut.is_estimate}{of_task}"]
+def _cut(cut: Cut, name: str) -> p.Section:
+    saved = [f"saves {'about ' * cut.is_estimate}"]
     saved += [p.SmallPrint(f"{dollars(cut.cost_usd)}, "), f"{cut.tokens:,} tokens"]
     if cut.unclipped:
         saved.append(f", and lets {cut.unclipped:,} more through whole")

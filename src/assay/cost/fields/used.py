@@ -11,7 +11,7 @@ from assay.cost.fields.in_json import unquoted
 from assay.replies.paths import leaves
 from assay.replies.trace.later import Later
 from assay.replies.trace.seen import Seen, Source
-from assay.replies.trace.traces import folded, occurs, split, text_of
+from assay.replies.trace.traces import SMALL_NUMBER, folded, occurs, split, text_of
 from assay.tasks.task import Task, ToolUse
 
 WHOLE_FLOAT = re.compile(r"-?\d+\.0")
@@ -136,8 +136,14 @@ def _quotes(later: Later, pieces: _Pieces, known: _Known, step: int, fields: Fie
     return {
         Quote(source.path, value, f"\0{value}\0" in seen.sources[source].text)
         for source, value in taken
-        if not known.gives(value, step)
+        if not known.gives(value, step) and not _is_chance(source.path, value)
     }
+
+
+def _is_chance(path: str, value: str) -> bool:
+    """An answer that has a 1 does not thereby name a field such as `+1`."""
+    name = path.rpartition(".")[2].lstrip("+-")
+    return name.isdigit() and bool(SMALL_NUMBER.fullmatch(value))
 
 
 def _paths(quotes_of: Callable[[Fields], set[Quote]], fields: Fields) -> set[str]:

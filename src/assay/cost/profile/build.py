@@ -8,6 +8,7 @@ from assay.base.errors import AssayError
 from assay.cost import tokens
 from assay.cost.fields import Field, Fields, add_up, fields_of, fields_of_blocks, quoted, tree_of
 from assay.cost.fields.used import Quote
+from assay.cost.profile.advice import advice_of
 from assay.cost.profile.bills import Bills
 from assay.cost.profile.cuts import Cuts
 from assay.cost.profile.evidence import Evidence, Place, ToolName
@@ -114,20 +115,25 @@ class _Sum:
         tools = [self._tool_profile(name, tool, used) for name, tool in self._tools.items()]
         tools.sort(key=lambda tool: (-tool.share, -tool.tokens, tool.tool))
         clipped = sorted(self._clipped.values(), key=lambda one: (-one.replies, one.tool))
+        waste, unused = self._wastes.ranked(), self._bills.unused_tools()
+        cuts = self._cuts.ranked(tools, waste, self._bills.task_usd)
+        billed = self._bills.billed()
+        bill_usd = (billed and billed.cost_usd) or self._bills.task_usd
         return Profile(
+            advice=advice_of(cuts, waste, unused, bill_usd),
             transcripts=self._transcripts,
             questions=self._questions,
             requests=self._requests,
             clipped=clipped,
             tools=tools,
             other_tools_share=self._share(self._other_tools_usd),
-            cuts=self._cuts.ranked(tools, self._bills.task_usd),
-            waste=self._wastes.ranked(),
+            cuts=cuts,
+            waste=waste,
             projected=self._bills.projected(),
-            billed=self._bills.billed(),
+            billed=billed,
             why_not_billed=self._bills.why_not_billed(),
             parts=self._bills.parts(),
-            unused_tools=self._bills.unused_tools(),
+            unused_tools=unused,
             skipped=dict(self._skipped),
             notes=self._notes(),
         )

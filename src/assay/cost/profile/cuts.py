@@ -13,6 +13,7 @@ from assay.cost.profile.evidence import ROWS, Evidence
 from assay.cost.profile.figures import Cut, CutKind, FieldProfile, ToolProfile
 from assay.cost.profile.sample import Sample
 from assay.cost.profile.spending import PaidReply
+from assay.cost.profile.waste import Waste
 from assay.cost.projection.conversation import wording_of
 from assay.cost.projection.results import size_of
 from assay.replies.reply import Reply
@@ -32,24 +33,38 @@ class Cuts:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._samples: dict[tuple[str | None, str], Sample] = defaultdict(Sample)
+        self._clipped: Counter[tuple[str | None, str]] = Counter()
 
     def add(self, paid: PaidReply) -> None:
         use = paid.use
+        self._clipped[use.server, use.call.tool] += use.clipped
         if use.reply and not use.reply.error:
             self._samples[use.server, use.call.tool].add(paid, use.reply)
 
-    def ranked(self, tools: Sequence[ToolProfile], task_usd: float) -> list[Cut]:
+    def ranked(
+        self, tools: Sequence[ToolProfile], wastes: Sequence[Waste], task_usd: float
+    ) -> list[Cut]:
         """Prices cuts of the costliest tools. Each is priced alone, so they do not add up."""
         called = [tool for tool in tools if self._samples.get((tool.server, tool.tool))]
         called.sort(key=lambda tool: (-tool.share, -tool.tokens))
-        cuts = [
-            cut
-            for tool in called[:MOST_TOOLS]
-            for cut in _Pricer(tool, self._samples[tool.server, tool.tool], task_usd).cuts(
-                self._evidence
-            )
-        ]
+        oversize = {(one.server, one.tool): one for one in wastes if one.kind == "oversize"}
+        cuts: list[Cut] = []
+        for tool in called[:MOST_TOOLS]:
+            name, digging = (tool.server, tool.tool), _Digging()
+            if (waste := oversize.get(name)) and (clipped := self._clipped[name]):
+                calls = max(0, waste.calls - clipped)
+                digging = _Digging(clipped, calls / clipped, waste.saves_usd / clipped)
+            cuts += _Pricer(tool, self._samples[name], digging, task_usd).cuts(self._evidence)
         return sorted(cuts, key=lambda cut: (-cut.unclipped, -cut.cost_usd, -cut.tokens))
+
+
+@dataclass(frozen=True)
+class _Digging:
+    """What followed a tool's replies that the client did clip, on average for each."""
+
+    replies: int = 0
+    calls: float = 0.0
+    usd: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +75,10 @@ class _Size:
 
 
 class _Pricer:
-    def __init__(self, tool: ToolProfile, sample: Sample, task_usd: float) -> None:
+    def __init__(
+        self, tool: ToolProfile, sample: Sample, digging: _Digging, task_usd: float
+    ) -> None:
+        self._digging = digging
         self._tool = tool
         self._sample = sample
         self._task_usd = task_usd
@@ -111,7 +129,7 @@ class _Pricer:
         return [path for path in paths if path in found]
 
     def _price(self, kind: CutKind, reshape: Reshape, title: str = "") -> Cut:
-        saved = usd = unclipped = 0.0
+        saved = usd = unclipped = let_through_usd = 0.0
         for paid, reply, weight, before in self._replies:
             reshaped = apply(reshape, reply)
             if reshaped is reply:
@@ -124,6 +142,10 @@ class _Pricer:
             if not after.clipped:
                 fewer = before.delivered - after.delivered
                 usd += weight * paid.usd_per_token * (max(0, fewer) if before.clipped else fewer)
+                let_through_usd += weight * paid.usd_per_token * max(0, -fewer) * before.clipped
+        # The calls that dug for a reply go with its clip, but then the reply is paid for whole.
+        spared = min(unclipped, self._digging.replies)
+        usd += max(0.0, spared * self._digging.usd - let_through_usd)
         return Cut(
             tool=self._tool.tool,
             server=self._tool.server,
@@ -134,6 +156,7 @@ class _Pricer:
             cost_usd=usd,
             share=usd / self._task_usd if self._task_usd else 0.0,
             unclipped=round(unclipped),
+            spared_calls=round(spared * self._digging.calls),
             replies=self._sample.replies,
             priced=len(self._sample),
             transcripts=self._tool.transcripts,

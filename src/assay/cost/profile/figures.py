@@ -102,18 +102,61 @@ class Cut:
     """How many transcripts call the tool. In none does a later call or answer lose a value."""
     formats: dict[str, int] = field(default_factory=dict)
     """For a table, the tokens of the replies in each format. `json` is minified."""
+    spared_calls: int = 0
+    """Those that were made to get at the replies that it lets through. `cost_usd` counts them."""
 
     @property
     def is_estimate(self) -> bool:
         return self.priced < self.replies
 
     @property
+    def by_tool(self) -> str:
+        """The cut as one line of YAML."""
+        cut = {self.tool: self.reshape}
+        line = yaml.dump(
+            cut, Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=math.inf
+        )
+        return line.strip()
+
+    @property
     def yaml(self) -> str:
         """The line to paste into an arm."""
-        line = yaml.safe_dump(
-            {self.tool: self.reshape}, default_flow_style=True, sort_keys=False, width=math.inf
-        )
-        return f"reshape: {line.strip()}"
+        return f"reshape: {self.by_tool}"
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes double quotes, which can stand within a shell's single ones."""
+
+    def choose_scalar_style(self) -> str:
+        return str(super().choose_scalar_style()).replace("'", '"')
+
+
+@dataclass
+class Change:
+    kind: str
+    """`cut`, `catalog`, or a kind of waste."""
+    tool: str | None
+    server: str | None
+    title: str
+    saves_usd: float
+    """Alone. For waste, it is the most that could be saved."""
+    transcripts: int
+    cut: Cut | None = None
+    share: float = 0.0
+    """Of the bill, or of the projection if there is none."""
+
+    @property
+    def is_waste(self) -> bool:
+        return self.kind not in ("cut", "catalog")
+
+
+@dataclass
+class Advice:
+    changes: list[Change]
+    """The best first."""
+    saves_usd: float
+    """Together."""
+    share: float
 
 
 @dataclass
@@ -166,6 +209,7 @@ class Profile:
     transcripts: int
     questions: int
     requests: int
+    advice: Advice
     clipped: list[ClippedReplies]
     tools: list[ToolProfile]
     """The largest share first."""
@@ -189,6 +233,7 @@ class Profile:
 
     def json(self) -> Json:
         return vars(self) | {
+            "advice": asdict(self.advice),
             "clipped": [asdict(one) for one in self.clipped],
             "tools": [tool.json() for tool in self.tools],
             "waste": [asdict(one) for one in self.waste],
