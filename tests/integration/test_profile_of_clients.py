@@ -11,13 +11,20 @@ from assay.cost.model_input import size_of
 from assay.cost.profile import profile_of
 from assay.cost.profile.offers import sizes_in
 from assay.measure.clients import ADAPTERS
+from assay.replies.reshape.apply import apply
+from assay.replies.reshape.model import Reshape
 from assay.spec.config import CLIENTS
 from assay.tasks.read import read_all
 
 pytestmark = pytest.mark.slow
 
 TABLE = "value = [{'id': n, 'note': f'row {n} of the table'} for n in range(%d)]"
-TABLES = [TABLE % (30 * n + 5) for n in range(7)]
+AS_TEXT = (
+    "import __main__; "
+    "__main__.both = lambda data: {'content': [{'type': 'text', 'text': json.dumps(data)}]}; "
+)
+QUOTED = "row 177 of the table"  # which only the longest table has, near its end
+TABLES = [AS_TEXT + TABLE % (30 * n + 5) for n in range(7)]
 ITEMS = ["value = 'J-11'", "value = 'J-12'", "value = 'J-13'"]
 TWELVE = [*TABLES, TABLES[0], f"value = {ITEMS}", *ITEMS]
 WASTE = {
@@ -27,7 +34,7 @@ WASTE = {
 }
 PLANS = {
     "one call": arm(rows(), total=TOTAL),
-    "twelve calls": arm(*[code(source, f"r{n}") for n, source in enumerate(TWELVE)]),
+    "twelve calls": arm(*[code(source, f"r{n}") for n, source in enumerate(TWELVE)], note=QUOTED),
     "a clipped reply": arm(code(TABLE % 3000, "long"), rows(), total=TOTAL),
 }
 
@@ -85,3 +92,11 @@ def test_projected_input_is_near_what_the_provider_counted(workspace, tmp_path, 
     assert waste == WASTE[plan]
     assert {one.kind for one in profile.waste if one.tool != "run"} <= {"tool_search"}
     assert all(one.cost_usd > 0 for one in profile.waste)
+    if plan == "twelve calls":
+        [transcript] = read_all(written.files)
+        replies = [use.reply for task in transcript.tasks for use in task.uses if use.server]
+        [longest] = [reply for reply in replies if QUOTED in reply.text]
+        assert longest.structured is None
+        first = next(change.cut for change in profile.advice.changes if change.cut)
+        for cut in (first, *profile.cuts):
+            assert QUOTED in apply(Reshape(**cut.reshape), longest).text
