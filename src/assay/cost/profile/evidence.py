@@ -59,7 +59,8 @@ class Evidence:
             short = apply(Reshape(rows={rows: ROWS}), reply)
             if short is not reply:
                 left = self._fields_in(replace(paid, use=replace(paid.use, reply=short)))
-                if not quotes <= quotes_of(left):
+                paths = left.keys() & {quote.path for quote in quotes}
+                if not quotes <= quotes_of({path: left[path] for path in paths}):
                     self._needed_lists.add((tool, _bare(rows)))
 
     def close(self, transcript: Transcript) -> None:

@@ -93,11 +93,11 @@ class Later:
             return any(occurs(value, text) for text in texts)
         if is_plain and set(words_of(value) or [value]) <= self._tool_words:
             return False
-        quoting = [text for text in self._answers.keys() & texts if occurs(value, text)]
+        quoting = (text for text in texts if text in self._answers and occurs(value, text))
         is_total_or_id = "[]" not in path or is_id_name(path)
         is_telling = is_total_or_id if is_small else len(value) > 2 or not is_plain
         if is_telling and len(value) > 1:
-            return bool(quoting)
+            return any(quoting)
         name = words_of(path.rpartition(".")[2])  # as in "7 comments"
         return any(self._answers[text].intersection(name) for text in quoting)
 
