@@ -23,10 +23,10 @@ AS_TEXT = (
     "import __main__; "
     "__main__.both = lambda data: {'content': [{'type': 'text', 'text': json.dumps(data)}]}; "
 )
-QUOTED = "row 177 of the table"  # which only the longest table has, near its end
+QUOTED = "row 177 of the table"  # by a later call; only the longest table has it
 TABLES = [AS_TEXT + TABLE % (30 * n + 5) for n in range(7)]
 ITEMS = ["value = 'J-11'", "value = 'J-12'", "value = 'J-13'"]
-TWELVE = [*TABLES, TABLES[0], f"value = {ITEMS}", *ITEMS]
+TWELVE = [*TABLES, TABLES[0], f"value = {ITEMS}  # {QUOTED}", *ITEMS]
 WASTE = {
     "one call": {},
     "twelve calls": {"repeats": 1, "per_item": 3},
@@ -34,7 +34,7 @@ WASTE = {
 }
 PLANS = {
     "one call": arm(rows(), total=TOTAL),
-    "twelve calls": arm(*[code(source, f"r{n}") for n, source in enumerate(TWELVE)], note=QUOTED),
+    "twelve calls": arm(*[code(source, f"r{n}") for n, source in enumerate(TWELVE)]),
     "a clipped reply": arm(code(TABLE % 3000, "long"), rows(), total=TOTAL),
 }
 

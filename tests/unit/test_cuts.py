@@ -214,3 +214,11 @@ def test_why_gives_a_witness_or_says_that_there_is_none():
     assert "not seen used in 1 transcript" in why("issues[].author")
     with pytest.raises(AssayError, match=r"issues\[\].title"):
         why("issues[].titel")
+
+
+def test_a_cut_and_a_repeat_of_one_tool_are_both_told_and_do_not_add_up():
+    text = json.dumps(issues(100), indent=2)
+    advice = profile_of([transcript(text, text)]).advice
+    alone = {change.kind: change.saves_usd for change in advice.changes}
+    assert alone.keys() == {"cut", "repeats"}
+    assert alone["cut"] / 2 < advice.saves_usd <= alone["repeats"] + alone["cut"] / 2

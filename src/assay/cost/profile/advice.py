@@ -9,8 +9,7 @@ from assay.cost.profile.waste import Waste
 
 MOST_CHANGES = 4
 TRIVIAL = 0.01  # of the bill
-# These fixes take replies away, and so leave less for a cut of the same tool to save.
-SPARES_REPLIES = {"oversize", "errors", "repeats"}
+SHRINKING = {"cut", "oversize"}  # these make the same replies smaller, so a tool gets one
 
 
 def advice_of(
@@ -21,16 +20,23 @@ def advice_of(
     for change in sorted(_changes(cuts, wastes, unused), key=lambda one: -one.saves_usd):
         change.share = change.saves_usd / bill_usd if bill_usd else 0.0
         tool = (change.server, change.tool)
-        takes_replies = change.cut is not None or change.kind in SPARES_REPLIES
+        shrinks = change.kind in SHRINKING
         matters = change.share >= TRIVIAL or (change.cut and change.cut.unclipped)
-        if matters and len(changes) < MOST_CHANGES and not (takes_replies and tool in cut_tools):
+        if matters and len(changes) < MOST_CHANGES and not (shrinks and tool in cut_tools):
             changes.append(change)
-            if takes_replies:
+            if shrinks:
                 cut_tools.add(tool)
     # Cuts and the catalog take different tokens, so they add up. A request that is spared would
     # have carried those tokens too, so waste is counted only of the bill that they leave.
     of_waste = sum(change.share for change in changes if change.is_waste)
     of_text = sum(change.share for change in changes if not change.is_waste)
+    # Nor is there anything to cut in a reply that is no longer repeated.
+    listed = {(change.kind, change.server, change.tool): change for change in changes}
+    for waste in wastes:
+        rival = listed.get(("cut", waste.server, waste.tool))
+        is_listed = (waste.kind, waste.server, waste.tool) in listed
+        if waste.kind == "repeats" and is_listed and rival and rival.cut:
+            of_text -= rival.share * min(1, waste.calls / rival.cut.replies)
     share = of_text + of_waste * (1 - of_text)
     return Advice(changes, share * bill_usd, share)
 
