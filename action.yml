@@ -39,17 +39,25 @@ runs:
 
     # The base, and versions that come from tags, need the history that a checkout leaves out.
     - name: Fetch the history
+      id: history
       shell: bash
       working-directory: ${{ inputs.working-directory }}
+      env:
+        GITHUB_TOKEN: ${{ github.token }}
       run: |
+        # The cache takes no path with a `.` in it.
+        echo "cache=$PWD/.assay/work/cache" >> "$GITHUB_OUTPUT"
+        # The login is for a checkout that kept none. A checkout may also have rewritten a tag.
+        login="!echo username=x-access-token; echo password=\$GITHUB_TOKEN; :"
         if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
-          git fetch --quiet --unshallow --tags origin '+refs/heads/*:refs/remotes/origin/*'
+          git -c "credential.$GITHUB_SERVER_URL.helper=$login" \
+            fetch --force --unshallow --tags origin '+refs/heads/*:refs/remotes/origin/*'
         fi
 
     - id: builds
       uses: actions/cache/restore@v5
       with:
-        path: ${{ github.workspace }}/${{ inputs.working-directory != '.' && format('{0}/', inputs.working-directory) || '' }}.assay/work/cache
+        path: ${{ steps.history.outputs.cache }}
         key: assay-${{ runner.os }}-${{ runner.arch }}-${{ inputs.working-directory }}-${{ github.sha }}
         restore-keys: assay-${{ runner.os }}-${{ runner.arch }}-${{ inputs.working-directory }}-
 
@@ -65,7 +73,7 @@ runs:
     - if: steps.builds.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
-        path: ${{ github.workspace }}/${{ inputs.working-directory != '.' && format('{0}/', inputs.working-directory) || '' }}.assay/work/cache
+        path: ${{ steps.history.outputs.cache }}
         key: ${{ steps.builds.outputs.cache-primary-key }}
 
     # A page that cannot be uploaded, as when storage is full, is no fault of the branch.

@@ -13,6 +13,7 @@ where `Workspace.run` takes nine seconds. Mark a test `slow` if it takes that lo
 """
 
 import gc
+import os
 from unittest.mock import patch
 
 import pytest
@@ -23,6 +24,9 @@ from upstream import KEY, MODELS, Upstream
 from assay.prepare.runtimes.programs import provide
 from assay.spec.document import Document
 from assay.spec.pins import Corpus
+
+for name in ("CI", "GITHUB_ACTIONS", "GITHUB_BASE_REF"):  # they change what `assay diff` compares
+    os.environ.pop(name, None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

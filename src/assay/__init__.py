@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING
 
 from assay.base.errors import AssayError
 
+try:
+    import_module("fcntl")
+except ImportError:  # here, since no entry point would get past its imports
+    raise SystemExit("Assay needs Linux or macOS. On Windows, install and run it in WSL.") from None
+
 __all__ = ["AssayError", "Results", "compare", "results", "run"]
 
 if TYPE_CHECKING:

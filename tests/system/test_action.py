@@ -104,6 +104,7 @@ class Runner:
             "GITHUB_BASE_REF": "trunk",
             "GITHUB_OUTPUT": str(temporary / "output"),
             "GITHUB_REPOSITORY": "owner/server",
+            "GITHUB_SERVER_URL": github.url,
             "GITHUB_STEP_SUMMARY": str(temporary / "summary"),
             "NO_PROXY": "127.0.0.1",
         }
@@ -162,6 +163,17 @@ def pull_request(folder):
     git(checkout, "fetch", "--depth=1", "origin", "+refs/pull/7/merge:refs/remotes/pull/7/merge")
     git(checkout, "checkout", "refs/remotes/pull/7/merge")
     return checkout
+
+
+def test_the_history_is_fetched_for_a_tag_that_the_checkout_rewrote(tmp_path, github):
+    checkout = pull_request(tmp_path)
+    git(tmp_path / "origin", "tag", "-am", "First", "v1")
+    git(checkout, "tag", "v1")
+    runner = Runner(tmp_path, checkout, github)
+    runner.context["inputs.working-directory"] = "./.assay/."
+    done = runner.step("Fetch the history")
+    assert done.returncode == 0, done.stdout
+    assert runner.context["steps.history.outputs.cache"] == f"{checkout}/.assay/.assay/work/cache"
 
 
 @pytest.mark.slow

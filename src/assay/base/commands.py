@@ -85,11 +85,19 @@ def sole_writer(folder: Path) -> Iterator[None]:
         _folder_being_written.reset(token)
 
 
+def variables_of(process: psutil.Process) -> dict[str, str]:
+    """Returns none where they cannot be read. On macOS, psutil can fail in any of these ways."""
+    try:
+        return dict(process.environ())
+    except (psutil.Error, OSError, SystemError):
+        return {}
+
+
 def _writers_of(mark: str) -> list[psutil.Process]:
     writers = []
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get(WRITES) == mark and process.uids().real == os.getuid():
+            if variables_of(process).get(WRITES) == mark and process.uids().real == os.getuid():
                 # A child may have cleared its environment.
                 writers += [process, *process.children(recursive=True)]
     return writers

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from assay.base.commands import variables_of
 from assay.measure.backend.upstream import is_loopback
 
 Address = tuple[str, int | None]
@@ -33,7 +34,7 @@ def _family(home: str) -> Iterator[psutil.Process]:
     members: set[int] = set()
     for process in psutil.Process().children(recursive=True):  # parents come first
         with suppress(psutil.Error):
-            if process.ppid() in members or process.environ().get("HOME") == home:
+            if process.ppid() in members or variables_of(process).get("HOME") == home:
                 members.add(process.pid)
                 yield process
 

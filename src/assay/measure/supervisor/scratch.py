@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from assay.base.commands import variables_of
 from assay.measure.supervisor import cgroups
 
 FOLDERS = ("home", "tmp", "work")
@@ -60,7 +61,7 @@ def kill_strays(scratch: str) -> None:
     """End the processes that still carry the trial's private HOME."""
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if process.environ().get("HOME") == f"{scratch}/home":
+            if variables_of(process).get("HOME") == f"{scratch}/home":
                 process.kill()
 
 

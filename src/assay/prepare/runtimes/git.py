@@ -12,7 +12,14 @@ from pathlib import Path, PurePath
 
 from assay.base.commands import git, run
 from assay.base.errors import AssayError, suggest
-from assay.prepare.runtimes.ownership import SETTINGS, SHARED, Owner, are_assays_settings, owners
+from assay.prepare.runtimes.ownership import (
+    SETTINGS,
+    SHARED,
+    WRITTEN,
+    Owner,
+    are_assays_settings,
+    owners,
+)
 from assay.prepare.runtimes.table import BESIDE_SOURCES, owners_on_disk
 from assay.spec.config import Install
 
@@ -75,10 +82,26 @@ def _working_owners(root: Path, top: Path) -> dict[Path, Owner]:
     return owners_on_disk(root.resolve(), tracked + untracked, tracked)
 
 
+def working_links(root: Path, install: Install) -> dict[str, str]:
+    """Returns the target of each link that git would commit, and that leads to no file."""
+    top = top_of(root, install)
+    entries = _entries(top, "--cached", "--others", "--exclude-standard")
+    links = (each for each in entries if each.is_symlink() and not each.is_file())
+    names = {os.path.relpath(link, top): link for link in links}
+    return {
+        name: os.readlink(link)
+        for name, link in names.items()
+        if not WRITTEN.match(os.path.relpath(link, root.resolve()))
+    }
+
+
 def _listed(top: Path, *options: str) -> list[Path]:
-    names = git(top, "ls-files", "-z", *options).split("\0")
-    files = [top / name for name in names if BESIDE_SOURCES.isdisjoint(Path(name).parts)]
-    return [file for file in files if file.is_file()]
+    return [file for file in _entries(top, *options) if file.is_file()]
+
+
+def _entries(top: Path, *options: str) -> list[Path]:
+    names = filter(None, git(top, "ls-files", "-z", *options).split("\0"))
+    return [top / name for name in names if BESIDE_SOURCES.isdisjoint(Path(name).parts)]
 
 
 def shared_files(root: Path, install: Install, commit: str) -> dict[str, Owner]:
@@ -174,10 +197,14 @@ def check_out(target: Path, root: Path, install: Install, commit: str | None) ->
     if commit is None:
         top, files = working_files(root, install)
         copy_files(files, top, target)
+        for name, to in working_links(root, install).items():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).symlink_to(to)
         return
     run(["git", "init", "--quiet", target])
     git(target, "fetch", "--quiet", "--depth=1", "--", _source(root, install), commit)
-    git(target, "checkout", "--quiet", commit)
+    # The copy has no remote from which Git LFS could fetch, so it holds the pointers.
+    run(["git", "-C", target, "checkout", "--quiet", commit], env={"GIT_LFS_SKIP_SMUDGE": "1"})
     # A commit that only edits a study is no new runtime.
     for name, owner in shared_files(root, install, commit).items():
         if owner is not Owner.SERVER:

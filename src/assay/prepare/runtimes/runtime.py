@@ -199,7 +199,7 @@ def _prefix(root: Path, install: Install) -> tuple[Path, str | None]:
 def _named_prefix(root: Path, install: Install) -> tuple[Path, str | None]:
     commit = git.commit_of(root, install) if install.git else None
     if install.git and not commit:
-        sources = file_table(*git.working_files(root, install))
+        sources = file_table(*git.working_files(root, install)) | git.working_links(root, install)
     else:
         sources = source_table(root, [install.path] if install.path else [])
     hosts = [programs.identity(root, "node"), None if install.npm else platform.python_version()]

@@ -11,6 +11,7 @@ from assay.base.errors import AssayError, suggest
 from assay.base.paths import DIFF
 
 WORKING_TREE = "the working tree"
+CI = ("CI", "GITHUB_ACTIONS")
 FULL_HISTORY = (
     "This clone is shallow. Run `git fetch --unshallow`, or in GitHub Actions give "
     "actions/checkout `fetch-depth: 0`."
@@ -62,8 +63,31 @@ Side = Published | Revision
 
 def sides_of(project: Path, base: str | None, head: str | None) -> tuple[Side, Side]:
     candidate = _side(project, head) if head else _working_tree(project)
-    baseline = _side(project, base) if base else _branch_point(project)
+    # A pull request's checkout is merged with its target as that was, and it may have moved since.
+    is_target = not head and base == os.environ.get("GITHUB_BASE_REF")
+    baseline = _side(project, base) if base and not is_target else _branch_point(project)
+    if _in_ci() and (commit := _unedited(baseline)) and commit == _unedited(candidate):
+        raise AssayError(
+            f"Both sides are commit {commit[:7]}, so a pass would say nothing. Check out the pull "
+            "request, which `pull_request_target` does not do, or name another base, such as HEAD^."
+        )
     return _with_files(baseline), _with_files(candidate)
+
+
+def _in_ci() -> bool:
+    return any(os.environ.get(name, "").lower() in ("1", "true") for name in CI)
+
+
+def _unedited(side: Side) -> str | None:
+    """Returns the commit that a side is, if it is one."""
+    if not isinstance(side, Revision):
+        return None
+    return side.commit or (None if _is_edited(side.top) else _commit(side.top, "HEAD"))
+
+
+def _is_edited(top: Path) -> bool:
+    but_ours = f":(exclude,glob)**/{DIFF}/**"
+    return bool(git(top, "--no-optional-locks", "status", "--porcelain", "-uall", "--", but_ours))
 
 
 def one_side(project: Path, name: str | None) -> Side:
@@ -114,9 +138,7 @@ def _working_tree(project: Path) -> Revision:
     top = top_of(project)
     label = WORKING_TREE
     if commit := _commit(top, "HEAD"):
-        but_ours = f":(exclude,glob)**/{DIFF}/**"
-        edits = git(top, "--no-optional-locks", "status", "--porcelain", "-uall", "--", but_ours)
-        label += f" ({commit[:7]}, edited)" if edits else f" ({commit[:7]})"
+        label += f" ({commit[:7]}, edited)" if _is_edited(top) else f" ({commit[:7]})"
     return Revision(top, project, None, label)
 
 
