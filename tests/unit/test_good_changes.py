@@ -29,6 +29,7 @@ class Trial:
     """Each step is a tool, its arguments and what it gave, or None if it is skipped."""
 
     completed = True
+    assigned = SimpleNamespace(arm=SimpleNamespace(reshape={}))
 
     def __init__(self, *steps):
         self.tools = {"get": tool(id=TEXT, day=TEXT)}
