@@ -1,5 +1,7 @@
 PYTHON ?= python3
 IN_VENV = PATH="$(CURDIR)/.venv/bin:$$PATH"
+# Many tests wait, so there is one worker more than there are cores.
+WORKERS = $$(($$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN) + 1))
 
 .PHONY: all install test test-slow test-fast studies calibration benchmark branches releases local-model schemas profiles
 
@@ -9,11 +11,11 @@ all: install
 install: .venv/installed
 
 test: .venv/installed-test
-	$(IN_VENV) pytest -n auto --dist worksteal -m 'not slow'
+	$(IN_VENV) pytest -n $(WORKERS) --dist worksteal -m 'not slow'
 
-# The long end-to-end tests. Many of them wait, so there is one worker more than there are cores.
+# The long end-to-end tests.
 test-slow: .venv/installed-test
-	$(IN_VENV) pytest -n $$(($$(nproc) + 1)) --dist worksteal -m slow
+	$(IN_VENV) pytest -n $(WORKERS) --dist worksteal -m slow
 
 # The part that needs no install, CLI or browser. tests/conftest.py says what each folder needs.
 test-fast: .venv/installed-test

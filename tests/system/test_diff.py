@@ -153,7 +153,7 @@ def test_recorded_use_is_imported_and_replayed_once_its_tool_is_allowed(tmp_path
     subprocess.run([*git, "commit", "-qm", "New ids", "issues.json"], cwd=project, check=True)
 
     held = assay("diff", "main", cwd=project, code=3)
-    assert "open-list-get" in held.stdout
+    assert "open-issues-json-list-get" in held.stdout
     assert "assay diff --allow open\n" in held.stderr
     assert not called.exists()
 

@@ -12,7 +12,7 @@ from functools import partial
 import psutil
 import pytest
 import yaml
-from helpers import ASSAY, PYTHON, SERVERS, assay, commit_all, write_files
+from helpers import ASSAY, PYTHON, SERVERS, assay, commit_all, invoke, write_files
 
 COMMAND = [PYTHON, "-S", "server.py"]
 
@@ -31,7 +31,7 @@ def repository(folder, base, head=None, calls="one: [{call: ask}]", files=None, 
 
 def diff(project, *flags, code=0, env=None):
     return json.loads(
-        assay("diff", "main", "--json", *flags, cwd=project, code=code, env=env).stdout
+        invoke("diff", "main", "--json", *flags, cwd=project, code=code, env=env).stdout
     )
 
 
@@ -84,7 +84,7 @@ def test_a_build_is_made_again_when_what_it_read_has_changed(tmp_path):
     write_files(tmp_path, {"recipe": "old"})
 
     def builds(**env):
-        return assay("diff", "main", cwd=project, env=env).stderr.count("Installing the server")
+        return invoke("diff", "main", cwd=project, env=env).stderr.count("Installing the server")
 
     assert builds(FLAVOUR="a") == 2
     assert builds(FLAVOUR="a", UNRELATED="1", NODE_AUTH_TOKEN="npm_" + "aB3x" * 9) == 0

@@ -58,7 +58,8 @@ def asked_in(transcript: Transcript, only: str | None) -> Iterator[Asked]:
                 masks = masks or Masks(transcript)
                 before = earlier.setdefault(server, [])
                 asked = _asked(server, task, uses, before[-LOOK_BACK:], masks, is_sub)
-                is_unnamed = not (is_sub or task.question.strip())
+                is_recording = transcript.tools is not None  # whose folder is that of `--to`
+                is_unnamed = not (is_sub or is_recording or task.question.strip())
                 yield replace(asked, unnamed_in=transcript.file if is_unnamed else None)
                 before += uses
 
