@@ -124,9 +124,10 @@ def replay(
         together = Together([it for it in new if {*it.tools} <= {*read_only}], runtimes, shared)
         rewritten = _replay_all(root, cases, ran, together, max_regression)
     grades = {name: case.grades for name, case in ran.items()}
-    for case, said in _lapses(root, together).items():
-        if changes := next(it.grades.changes for it in ran.values() if it.name == case):
-            changes.lapses.append(Problem(tool="", reason=said))
+    lapses = _lapses(root, together)
+    for case in ran.values():
+        if case.name in lapses and (changes := case.grades.changes):
+            changes.lapses.append(Problem(tool="", reason=lapses[case.name]))
     repeats = [Repeats(name, root, pairs) for name, it in ran.items() if (pairs := it.playbacks())]
     return Replay(grades, {name: case.cohort for name, case in ran.items()}, rewritten, repeats)
 

@@ -87,10 +87,9 @@ def working_links(root: Path, install: Install) -> dict[str, str]:
     top = top_of(root, install)
     entries = _entries(top, "--cached", "--others", "--exclude-standard")
     links = (each for each in entries if each.is_symlink() and not each.is_file())
-    names = {os.path.relpath(link, top): link for link in links}
     return {
-        name: os.readlink(link)
-        for name, link in names.items()
+        os.path.relpath(link, top): os.readlink(link)
+        for link in links
         if not WRITTEN.match(os.path.relpath(link, root.resolve()))
     }
 

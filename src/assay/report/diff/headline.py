@@ -34,26 +34,11 @@ def _decision(result: DiffResult) -> str:
         reach += f", on {called:,} of {plural(tools, 'tool')}"
     if not run.cut and _nothing_changed(result):
         return f"Nothing changed: the same tools, and the same values and cost in {reach}."
-    opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
     cause = main_cause(run) if result.verdict != "same" else ""
     cause = cause and f" What moved the cost most: {cause}."
     if not result.standing:
-        meant = sum(finding.accepted for finding in result.findings)
-        fixed = {each.tool for each in run.changes.fixed}
-        if any(drop.asked for drop in run.changes.dropped):
-            kept = f"No later call or recorded answer used what it drops, in {reach}."
-        elif run.changes.replayed:
-            but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
-            kept = f"{'Nothing was lost' if fixed else 'Every value was kept'} in {reach}{but}."
-        else:
-            accepted = f", and {plural(meant, 'change')} accepted" if meant else ""
-            kept = f"No reply was compared{accepted}."
-        if fixed:  # an answer costs more than an error, which is not the news
-            opening = f"Fixes {plural(len(fixed), 'tool')}"
-        elif result.verdict == "costlier" and not meant:
-            opening += f" of +{run.max_regression:g}%"
-        notes = _in_brief([each for each in result.findings if each.level == "note"])
-        return f"{opening}: {_cost(run)}.{cause} {kept}{notes and f' Note: {notes}.'}"
+        return _of_a_pass(result, reach, cause)
+    opening = "Fails" if result.exit == Exit.REGRESSION else OPENINGS[result.verdict]
     is_whole = not (run.task_failed or run.changes.clipped or run.faults)
     cost = ""
     if is_whole and any(finding.rule == cost_over_limit.name for finding in result.standing):
@@ -61,6 +46,27 @@ def _decision(result: DiffResult) -> str:
     elif is_whole and run.changes.replayed:
         cost = f" With that, {_cost(run)}.{cause}"
     return f"{opening}: {_in_brief(result.standing)}.{cost} Checked {reach}."
+
+
+def _of_a_pass(result: DiffResult, reach: str, cause: str) -> str:
+    run = result.run
+    meant = sum(finding.accepted for finding in result.findings)
+    fixed = {each.tool for each in run.changes.fixed}
+    if any(drop.asked for drop in run.changes.dropped):
+        kept = f"No later call or recorded answer used what it drops, in {reach}."
+    elif run.changes.replayed:
+        but = f", apart from {plural(meant, 'accepted change')}" if meant else ""
+        kept = f"{'Nothing was lost' if fixed else 'Every value was kept'} in {reach}{but}."
+    else:
+        accepted = f", and {plural(meant, 'change')} accepted" if meant else ""
+        kept = f"No reply was compared{accepted}."
+    opening = OPENINGS[result.verdict]
+    if fixed:  # an answer costs more than an error, which is not the news
+        opening = f"Fixes {plural(len(fixed), 'tool')}"
+    elif result.verdict == "costlier" and not meant:
+        opening += f" of +{run.max_regression:g}%"
+    notes = _in_brief([each for each in result.findings if each.level == "note"])
+    return f"{opening}: {_cost(run)}.{cause} {kept}{notes and f' Note: {notes}.'}"
 
 
 def _in_brief(findings: Sequence[Finding]) -> str:
